@@ -254,12 +254,12 @@ it('gives each version of a plan with what became of its steps there, and its wo
   for (const missing of ['&version=3', '&child=none'])
     expect((await read('GetPlan', missing)).error.code).toBe('not_found');
 
-  const first = await read('ListOrders', '&pageSize=3');
+  const first = await read('ListWorkOrders', '&pageSize=3');
   expect(first.orders).toMatchObject([
     { purpose: 'planner', planVersion: 0, status: 'accepted', assignee: 'travel' },
     { purpose: 'step', planVersion: 1, stepId: 'check_train' },
     { purpose: 'planner', planVersion: 1 },
   ]);
-  const rest = await read('ListOrders', `&pageSize=3&pageToken=${first.nextPageToken}`);
+  const rest = await read('ListWorkOrders', `&pageSize=3&pageToken=${first.nextPageToken}`);
   expect(rest).toMatchObject({ orders: [{ number: 4 }, { number: 5 }, { stepId: 'book_hotel' }], nextPageToken: '' });
 });

@@ -28,17 +28,20 @@ export class BeliefController {
   }
 
   @MessagePattern(beliefMethods.check.name)
-  check(@Payload() request: chain.CheckRequest, @Ctx() call: BeliefCall): Promise<chain.CheckResponse> {
+  check(
+    @Payload() request: chain.CheckCitationsRequest,
+    @Ctx() call: BeliefCall,
+  ): Promise<chain.CheckCitationsResponse> {
     return call.owner.links.check(call.address, request);
   }
 
   @MessagePattern(beliefMethods.why.name)
-  why(@Payload() request: chain.TraceRequest, @Ctx() call: BeliefCall): Promise<chain.Fragment> {
+  why(@Payload() request: chain.TraceRequest, @Ctx() call: BeliefCall): Promise<chain.TracedPart> {
     return call.owner.links.why(call.address, request);
   }
 
   @MessagePattern(beliefMethods.impact.name)
-  impact(@Payload() request: chain.TraceRequest, @Ctx() call: BeliefCall): Promise<chain.Fragment> {
+  impact(@Payload() request: chain.TraceRequest, @Ctx() call: BeliefCall): Promise<chain.TracedPart> {
     return call.owner.links.impact(call.address, request);
   }
 

@@ -67,7 +67,7 @@ export class WorkspaceLinks {
   }
 
   /** It answers only from a state all of whose sources it has checked since the request came. */
-  async check(address: Address, { citations, via }: wire.CheckRequest): Promise<wire.CheckResponse> {
+  async check(address: Address, { citations, via }: wire.CheckCitationsRequest): Promise<wire.CheckCitationsResponse> {
     await this.partition.execute(address, { kind: 'watch', request: { ids: citations.map(({ id }) => id) } });
     const circling = new Set(via.map(citationKey));
     const followed = citations.filter((citation) => !circling.has(citationKey(citation)));
@@ -103,7 +103,7 @@ export class WorkspaceLinks {
     );
   }
 
-  async why(address: Address, { citations, knownAtMs }: wire.TraceRequest): Promise<wire.Fragment> {
+  async why(address: Address, { citations, knownAtMs }: wire.TraceRequest): Promise<wire.TracedPart> {
     const { partition } = this;
     const past = knownAtMs ? await stateAt(this.history(address), { knownAtMs, validAtMs: 0 }) : undefined;
     const left = await partition.read(address, (state) =>
@@ -115,7 +115,7 @@ export class WorkspaceLinks {
     );
   }
 
-  impact(address: Address, { citations }: wire.TraceRequest): Promise<wire.Fragment> {
+  impact(address: Address, { citations }: wire.TraceRequest): Promise<wire.TracedPart> {
     return this.partition.read(address, (state, reader) =>
       impactInWorkspace({ state, reader }, workspaceNameOf(address.id), citations),
     );

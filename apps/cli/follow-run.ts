@@ -22,12 +22,12 @@ const ROUTINE = new Set([
   'key_wanted',
   'key_answered',
   'key_let_go',
-  'key_told',
+  'key_informed',
   'notice_due',
   'premises_watched',
   'premises_cited',
   'result_watched',
-  'withdrawals_told',
+  'withdrawals_announced',
 ]);
 
 /** What has been said about one run. */

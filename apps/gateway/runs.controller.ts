@@ -75,13 +75,15 @@ export class RunsController {
   }
 
   @GrpcMethod('RunService')
-  listOrders(@Payload(checked(OrderListRules)) request: wire.ListOrdersRequest): Promise<wire.ListOrdersResponse> {
-    return this.manager.toRun(managerMethods.listOrders, request.id, request, true);
+  listWorkOrders(
+    @Payload(checked(OrderListRules)) request: wire.ListWorkOrdersRequest,
+  ): Promise<wire.ListWorkOrdersResponse> {
+    return this.manager.toRun(managerMethods.listWorkOrders, request.id, request, true);
   }
 
   @GrpcMethod('RunService')
-  getOrder(@Payload(checked(RunRules)) request: wire.GetOrderRequest): Promise<wire.GetOrderResponse> {
-    return this.manager.toRun(managerMethods.getOrder, request.id, request, true);
+  getWorkOrder(@Payload(checked(RunRules)) request: wire.GetWorkOrderRequest): Promise<wire.GetWorkOrderResponse> {
+    return this.manager.toRun(managerMethods.getWorkOrder, request.id, request, true);
   }
 
   @GrpcMethod('RunService')

@@ -14,17 +14,20 @@ export class ChainController {
   constructor(@Inject(LOG) private readonly log: LogService<ManagerModel>) {}
 
   @MessagePattern(methods.check.name)
-  check(@Payload() request: wire.CheckRequest, @Ctx() call: ManagerCall): Promise<wire.CheckResponse> {
+  check(
+    @Payload() request: wire.CheckCitationsRequest,
+    @Ctx() call: ManagerCall,
+  ): Promise<wire.CheckCitationsResponse> {
     return call.owner.runs.links.check(call.address, request);
   }
 
   @MessagePattern(methods.why.name)
-  why(@Payload() request: wire.TraceRequest, @Ctx() call: ManagerCall): Promise<wire.Fragment> {
+  why(@Payload() request: wire.TraceRequest, @Ctx() call: ManagerCall): Promise<wire.TracedPart> {
     return call.owner.runs.links.why(call.address, request);
   }
 
   @MessagePattern(methods.impact.name)
-  impact(@Payload() request: wire.TraceRequest, @Ctx() call: ManagerCall): Promise<wire.Fragment> {
+  impact(@Payload() request: wire.TraceRequest, @Ctx() call: ManagerCall): Promise<wire.TracedPart> {
     return call.owner.runs.links.impact(call.address, request);
   }
 

@@ -23,13 +23,19 @@ export class RunDetailsController {
     return detailsOf(call).plan(request);
   }
 
-  @MessagePattern(managerMethods.listOrders.name)
-  listOrders(@Payload() request: wire.ListOrdersRequest, @Ctx() call: ManagerCall): Promise<wire.ListOrdersResponse> {
+  @MessagePattern(managerMethods.listWorkOrders.name)
+  listWorkOrders(
+    @Payload() request: wire.ListWorkOrdersRequest,
+    @Ctx() call: ManagerCall,
+  ): Promise<wire.ListWorkOrdersResponse> {
     return detailsOf(call).orders(request);
   }
 
-  @MessagePattern(managerMethods.getOrder.name)
-  getOrder(@Payload() request: wire.GetOrderRequest, @Ctx() call: ManagerCall): Promise<wire.GetOrderResponse> {
+  @MessagePattern(managerMethods.getWorkOrder.name)
+  getWorkOrder(
+    @Payload() request: wire.GetWorkOrderRequest,
+    @Ctx() call: ManagerCall,
+  ): Promise<wire.GetWorkOrderResponse> {
     return detailsOf(call).order(request);
   }
 

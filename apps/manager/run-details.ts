@@ -53,7 +53,7 @@ export class RunDetails {
     return { plan: describePlan(run, found, stepsOf.get(found.record)) };
   }
 
-  async orders(request: wire.ListOrdersRequest): Promise<wire.ListOrdersResponse> {
+  async orders(request: wire.ListWorkOrdersRequest): Promise<wire.ListWorkOrdersResponse> {
     const { stepId, pageToken } = request;
     if (!/^\d{0,10}$/.test(pageToken))
       throw new PremiseError('input_invalid', 'the page token is not one that a list returned');
@@ -67,7 +67,7 @@ export class RunDetails {
     };
   }
 
-  async order(request: wire.GetOrderRequest): Promise<wire.GetOrderResponse> {
+  async order(request: wire.GetWorkOrderRequest): Promise<wire.GetWorkOrderResponse> {
     const history = await this.replay(request);
     const past = findOrder(history, request.order);
     const content = await this.open(contentOfOrder(past));

@@ -67,7 +67,7 @@ export class RunLinks {
     );
   }
 
-  async check(address: Address, { citations, via }: wire.CheckRequest): Promise<wire.CheckResponse> {
+  async check(address: Address, { citations, via }: wire.CheckCitationsRequest): Promise<wire.CheckCitationsResponse> {
     await this.partition.execute(address, { kind: 'watch', citations });
     const circling = new Set(via.map(citationKey));
     const paths = citations.filter((citation) => !circling.has(citationKey(citation))).map(({ id }) => id);
@@ -99,7 +99,7 @@ export class RunLinks {
     if (ids.length > 0) await this.tellOf(address, ids);
   }
 
-  async why(address: Address, { knownAtMs }: wire.TraceRequest): Promise<wire.Fragment> {
+  async why(address: Address, { knownAtMs }: wire.TraceRequest): Promise<wire.TracedPart> {
     if (!knownAtMs) return this.view(address, (run) => whyOfRun(address.id, run));
     const { state, lastEvent } = await this.stateAt(address, knownAtMs);
     const ids = [...contentInUse(state)];
@@ -107,7 +107,7 @@ export class RunLinks {
     return whyOfRun(address.id, new RunView(state, content));
   }
 
-  impact(address: Address, { citations }: wire.TraceRequest): Promise<wire.Fragment> {
+  impact(address: Address, { citations }: wire.TraceRequest): Promise<wire.TracedPart> {
     return this.view(address, (run) => impactOnRun(address.id, run, citations));
   }
 

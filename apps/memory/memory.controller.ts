@@ -84,17 +84,20 @@ export class MemoryController {
   }
 
   @MessagePattern(methods.check.name)
-  check(@Payload() request: chain.CheckRequest, @Ctx() call: MemoryCall): Promise<chain.CheckResponse> {
+  check(
+    @Payload() request: chain.CheckCitationsRequest,
+    @Ctx() call: MemoryCall,
+  ): Promise<chain.CheckCitationsResponse> {
     return call.owner.scopes.links.check(call.address, request);
   }
 
   @MessagePattern(methods.why.name)
-  why(@Payload() request: chain.TraceRequest, @Ctx() call: MemoryCall): Promise<chain.Fragment> {
+  why(@Payload() request: chain.TraceRequest, @Ctx() call: MemoryCall): Promise<chain.TracedPart> {
     return call.owner.scopes.links.why(call.address, request);
   }
 
   @MessagePattern(methods.impact.name)
-  impact(@Payload() request: chain.TraceRequest, @Ctx() call: MemoryCall): Promise<chain.Fragment> {
+  impact(@Payload() request: chain.TraceRequest, @Ctx() call: MemoryCall): Promise<chain.TracedPart> {
     return call.owner.scopes.links.impact(call.address, request);
   }
 

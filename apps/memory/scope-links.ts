@@ -32,7 +32,7 @@ export class ScopeLinks {
   }
 
   /** The command's append shows that this is still the owner. */
-  async check(address: Address, { citations }: wire.CheckRequest): Promise<wire.CheckResponse> {
+  async check(address: Address, { citations }: wire.CheckCitationsRequest): Promise<wire.CheckCitationsResponse> {
     await this.store.partition.execute(address, { kind: 'watch' });
     return this.store.read(address, async (reader, { isWatched }) => {
       const versions = await versionsById(reader, citations);
@@ -45,11 +45,11 @@ export class ScopeLinks {
     });
   }
 
-  why(address: Address, request: wire.TraceRequest): Promise<wire.Fragment> {
+  why(address: Address, request: wire.TraceRequest): Promise<wire.TracedPart> {
     return this.store.read(address, (reader) => whyInScope(reader, scopeNameOf(address.id), request));
   }
 
-  impact(address: Address, { citations }: wire.TraceRequest): Promise<wire.Fragment> {
+  impact(address: Address, { citations }: wire.TraceRequest): Promise<wire.TracedPart> {
     return this.store.read(address, (reader) => impactInScope(reader, scopeNameOf(address.id), citations));
   }
 

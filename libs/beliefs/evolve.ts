@@ -80,7 +80,7 @@ export function evolve(state: WorkspaceState, applied: WorkspaceEvent, timeMs: n
     case 'hypothesesWatched':
       for (const number of value.hypotheses) state.watched.add(number);
       break;
-    case 'changesTold':
+    case 'changesAnnounced':
       state.untold.splice(0, value.count);
       break;
     case 'citationsChecked':

@@ -154,7 +154,7 @@ const rules: { [Kind in CommandKind]: (turn: Turn, request: RequestOf<Kind>) => 
     return undefined;
   },
   *told(_turn, request) {
-    yield event('changesTold', request);
+    yield event('changesAnnounced', request);
     return undefined;
   },
   *wake(turn) {

@@ -2,7 +2,7 @@
 import { citedNodeKey, unversioned } from '#lib/contracts/chain-fragment.js';
 import { CHAIN_HOLD_MS, citedMethods, citerMethods } from '#lib/contracts/chain-methods.js';
 import { byOwner, citationKey, describeWithdrawal, MISSING } from '#lib/contracts/citations.js';
-import type { Fragment } from '#lib/contracts/generated/premise/v1/chain_calls.js';
+import type { TracedPart } from '#lib/contracts/generated/premise/v1/chain_calls.js';
 import type { ChainGraph } from '#lib/contracts/generated/premise/v1/chain_service.js';
 import { CitationKind, type Citation } from '#lib/contracts/generated/premise/v1/common.js';
 import { limits } from '#lib/contracts/limits.js';
@@ -75,7 +75,7 @@ export class ChainWalks {
     { kind, owner }: Owner,
     citations: Citation[],
     knownAtMs: number,
-  ): Promise<Fragment | undefined> {
+  ): Promise<TracedPart | undefined> {
     const target = { tenant: this.tenant, kind, owner, patienceMs: PATIENCE_MS };
     return callOwner(this.buses, citedMethods[name], target, { citations, knownAtMs }).catch((error: unknown) => {
       if (hasCode(error, 'not_found')) return undefined;

@@ -1,5 +1,5 @@
 import { citationKey } from './citations.js';
-import type { Fragment } from './generated/premise/v1/chain_calls.js';
+import type { TracedPart } from './generated/premise/v1/chain_calls.js';
 import type { ChainEdge, ChainNode } from './generated/premise/v1/chain_service.js';
 import { CitationKind, type Citation } from './generated/premise/v1/common.js';
 import { toText, truncate } from './text.js';
@@ -54,7 +54,7 @@ export class FragmentDraft {
     this.onward.set(citationKey(citation), { ...citation });
   }
 
-  finish(): Fragment {
+  finish(): TracedPart {
     const { nodes, edges, truncated, onward } = this;
     return {
       graph: { nodes: [...nodes.values()], edges: [...edges.values()], truncated },

@@ -6,9 +6,9 @@ export const CHAIN_HOLD_MS = 25_000;
 
 /** What the owner of a scope, a workspace or a run answers. */
 export const citedMethods = {
-  check: method('check', wire.CheckRequest, wire.CheckResponse),
-  why: method('why', wire.TraceRequest, wire.Fragment),
-  impact: method('impact', wire.TraceRequest, wire.Fragment),
+  check: method('check', wire.CheckCitationsRequest, wire.CheckCitationsResponse),
+  why: method('why', wire.TraceRequest, wire.TracedPart),
+  impact: method('impact', wire.TraceRequest, wire.TracedPart),
 };
 
 /** What the services whose aggregates cite others answer. */

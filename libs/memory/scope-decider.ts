@@ -97,7 +97,7 @@ function* decide(state: ScopeState, command: ScopeCommand, decision: Decision): 
       if (!state.isWatched && state.lastNumber > 0) yield event('scopeWatched', {});
       return undefined;
     case 'told':
-      yield event('endingsTold', command);
+      yield event('endingsAnnounced', command);
       return undefined;
     case 'wake':
       if (!state.needsUpkeep && state.dueAtMs > 0 && state.dueAtMs <= decision.nowMs) yield event('upkeepBegan', {});

@@ -71,7 +71,7 @@ export function currentOf<Version extends { status: MemoryStatus }>(versions: re
 
 const NO_REVISIONS = new Set<Payload['$case'] | undefined>([
   ...(['recordsEmbedded', 'keysDestroyed', 'upkeepBegan', 'upkeepEnded'] as const),
-  ...(['runsFollowed', 'scopeWatched', 'endingsTold'] as const),
+  ...(['runsFollowed', 'scopeWatched', 'endingsAnnounced'] as const),
 ]);
 
 export function isRevision({ event: payload }: ScopeEvent): boolean {
@@ -115,7 +115,7 @@ export function evolve(state: ScopeState, applied: ScopeEvent, timeMs: number): 
     case 'scopeWatched':
       state.isWatched = true;
       break;
-    case 'endingsTold':
+    case 'endingsAnnounced':
       state.untold.splice(0, value.count);
       break;
     case 'recordsErased': {

@@ -2,7 +2,7 @@
 import { MISSING } from '#lib/contracts/citations.js';
 import type { Citation, Standing } from '#lib/contracts/generated/premise/v1/common.js';
 import { StepStatus } from '#lib/contracts/generated/premise/v1/run.js';
-import type { ResultRef } from '#lib/contracts/generated/premise/v1/run_events.js';
+import type { CitedResult } from '#lib/contracts/generated/premise/v1/run_events.js';
 import { basisOf, watchedFor } from './basis.js';
 import { hasFallen, premiseAt } from './premises.js';
 import { findStep, lineOf, resultKey, undoneSteps } from './queries.js';
@@ -50,7 +50,7 @@ export function standingOfResult(run: RunView, { id: path, version }: Cited): St
 export function* watchResults(turn: Turn, citations: readonly Cited[]): Events {
   for (const cited of citations) {
     const { stands, version } = standingOfResult(turn, cited);
-    const result: ResultRef = { path: cited.id, version };
+    const result: CitedResult = { path: cited.id, version };
     if (stands && !turn.state.citedResults.has(resultKey(result))) yield turn.event('resultWatched', result);
   }
 }

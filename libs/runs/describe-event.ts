@@ -129,7 +129,7 @@ function narrate({ $case, value }: Payload, stepId: string, content: ContentRead
       return `the result of ${value.path} is cited`;
     case 'resultWithdrawn':
       return `the result of ${value.path} is withdrawn`;
-    case 'withdrawalsTold':
+    case 'withdrawalsAnnounced':
       return `those who cite it have heard of ${count(value.count, 'withdrawn result')}`;
     case 'budgetReserved':
       return `${who} reserved ${amount(value.amount)}`;
@@ -139,7 +139,7 @@ function narrate({ $case, value }: Payload, stepId: string, content: ContentRead
       return value.runId ? `a key is held by run ${value.runId}` : 'a key is now held by this run';
     case 'keyLetGo':
       return 'a key is let go';
-    case 'keyTold':
+    case 'keyInformed':
       return 'a key has heard what became of its effect';
     case 'effectAdopted':
       return `the effect of ${who} has already happened, in run ${value.runId}`;

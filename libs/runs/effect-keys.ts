@@ -75,6 +75,6 @@ export function* hearFromKey(turn: Turn, news: KeyNews): Events {
       break;
     case 'recorded':
     case 'released':
-      if (owed === (news.outcome === 'recorded' ? 'record' : 'release')) yield turn.event('keyTold', { key });
+      if (owed === (news.outcome === 'recorded' ? 'record' : 'release')) yield turn.event('keyInformed', { key });
   }
 }

@@ -1,6 +1,6 @@
 // What can be told from a run's state alone.
 import { PlanStatus, RunStatus, StepStatus } from '#lib/contracts/generated/premise/v1/run.js';
-import type { Assignee, ResultRef } from '#lib/contracts/generated/premise/v1/run_events.js';
+import type { Assignee, CitedResult } from '#lib/contracts/generated/premise/v1/run_events.js';
 import { ContractKind } from '#lib/contracts/generated/premise/v1/worker.js';
 import type { Effect, Frame, Order, PlanRecord, RunState, StepState } from './state.js';
 
@@ -30,7 +30,7 @@ export function findStep(state: RunState, path: string): { frame: Frame; step: S
   return frame && step && { frame, step };
 }
 
-export function resultKey({ path, version }: ResultRef): string {
+export function resultKey({ path, version }: CitedResult): string {
   return `${version} ${path}`;
 }
 

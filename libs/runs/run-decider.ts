@@ -93,7 +93,7 @@ function* obey(turn: Turn, command: Exclude<RunCommand, { kind: 'erased' }>): Ev
       yield* watchResults(turn, command.citations);
       break;
     case 'told':
-      yield turn.event('withdrawalsTold', { count: command.count });
+      yield turn.event('withdrawalsAnnounced', { count: command.count });
       break;
     case 'read':
     case 'wake':

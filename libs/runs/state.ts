@@ -59,7 +59,7 @@ export interface RunState {
   /** Those that have fallen, or changed since they were first read. */
   readonly shaken: Set<Premise>;
   /** Its results that others cite, while they stand. */
-  readonly citedResults: Map<string, events.ResultRef>;
+  readonly citedResults: Map<string, events.CitedResult>;
   /** The paths of those that have been withdrawn, until the other services have heard. */
   readonly untold: string[];
 }

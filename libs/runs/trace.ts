@@ -1,6 +1,6 @@
 // A run's part of `why` and `impact`.
 import { citedNodeKey, FragmentDraft, nodeKey, unversioned } from '#lib/contracts/chain-fragment.js';
-import type { Fragment } from '#lib/contracts/generated/premise/v1/chain_calls.js';
+import type { TracedPart } from '#lib/contracts/generated/premise/v1/chain_calls.js';
 import { CitationKind, type Citation } from '#lib/contracts/generated/premise/v1/common.js';
 import { AssumptionStatus, PlanStatus, ReasonKind } from '#lib/contracts/generated/premise/v1/run.js';
 import { RunStatus, StepStatus } from '#lib/contracts/generated/premise/v1/run.js';
@@ -18,12 +18,12 @@ const STEPS_DRAWN = 200;
 const SOURCES_DRAWN = 20;
 
 /** All that the run rests on. */
-export function whyOfRun(id: string, run: RunView): Fragment {
+export function whyOfRun(id: string, run: RunView): TracedPart {
   return new Drawing(id, run).draw().finish();
 }
 
 /** The run, its effects and its cited results, as far as they rest on these. */
-export function impactOnRun(id: string, run: RunView, citations: readonly Citation[]): Fragment {
+export function impactOnRun(id: string, run: RunView, citations: readonly Citation[]): TracedPart {
   const whole = new Drawing(id, run, unversioned).draw();
   const resting = new Map<string, string[]>();
   for (const { from, to } of whole.edges.values())

@@ -9,7 +9,7 @@ import {
 } from '#lib/contracts/generated/premise/v1/worker.js';
 import type { Clock } from '#lib/platform/clock.js';
 
-const MAY_COME_LATE = ['usageRecorded', 'effectSettled', 'keyLetGo', 'keyTold'];
+const MAY_COME_LATE = ['usageRecorded', 'effectSettled', 'keyLetGo', 'keyInformed'];
 
 interface LoggedOrder {
   readonly planVersion: number;

@@ -1,6 +1,6 @@
 // A scope's part of `why` and `impact`.
 import { citedNodeKey, FragmentDraft, nodeKey, type NodeDraft } from '#lib/contracts/chain-fragment.js';
-import type { Fragment, TraceRequest } from '#lib/contracts/generated/premise/v1/chain_calls.js';
+import type { TracedPart, TraceRequest } from '#lib/contracts/generated/premise/v1/chain_calls.js';
 import { CitationKind, type Citation } from '#lib/contracts/generated/premise/v1/common.js';
 import { MemoryStatus } from '#lib/contracts/generated/premise/v1/memory.js';
 import { limits } from '#lib/contracts/limits.js';
@@ -32,7 +32,7 @@ function nodeOf(owner: string, record: Found, versions: readonly Found[], nowMs:
   return { kind: 'memory', owner, name, version, status, fallen: !stands, text: fromText(stored?.body?.text) };
 }
 
-export async function whyInScope(reader: ScopeReader, owner: string, request: TraceRequest): Promise<Fragment> {
+export async function whyInScope(reader: ScopeReader, owner: string, request: TraceRequest): Promise<TracedPart> {
   const draft = new FragmentDraft();
   const atMs = request.knownAtMs || Infinity;
   const versions = await versionsById(reader, request.citations, atMs);
@@ -62,7 +62,7 @@ export async function impactInScope(
   reader: ScopeReader,
   owner: string,
   citations: readonly Citation[],
-): Promise<Fragment> {
+): Promise<TracedPart> {
   const draft = new FragmentDraft();
   const keys = new Map<number, string>();
   let level = [...(await versionsById(reader, citations)).values()].flatMap((all) => citedVersion(all, 0) ?? []);

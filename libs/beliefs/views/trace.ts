@@ -2,7 +2,7 @@
 import { citedNodeKey, FragmentDraft, nodeKey, unversioned } from '#lib/contracts/chain-fragment.js';
 import { CONCLUSIONS } from '#lib/contracts/citations.js';
 import { BeliefStatus, RetractionCause } from '#lib/contracts/generated/premise/v1/belief.js';
-import type { Fragment } from '#lib/contracts/generated/premise/v1/chain_calls.js';
+import type { TracedPart } from '#lib/contracts/generated/premise/v1/chain_calls.js';
 import { CitationKind, type Citation } from '#lib/contracts/generated/premise/v1/common.js';
 import { limits } from '#lib/contracts/limits.js';
 import { fromText } from '#lib/contracts/text.js';
@@ -64,7 +64,7 @@ export function whyInWorkspace(
   owner: string,
   citations: readonly Citation[],
   former: ReadonlyMap<string, FormerGround>,
-): Fragment {
+): TracedPart {
   const { state } = view;
   const draft = new FragmentDraft();
   const reached = new Set(citations.flatMap(({ id }) => findNode(state, id) ?? []));
@@ -95,7 +95,7 @@ export function whyInWorkspace(
 }
 
 /** What would change its status if these fell: found by retracting their evidence in a copy, so that other support counts. */
-export function impactInWorkspace(view: View, owner: string, citations: readonly Citation[]): Fragment {
+export function impactInWorkspace(view: View, owner: string, citations: readonly Citation[]): TracedPart {
   const { state } = view;
   const draft = new FragmentDraft();
   const results = new Set(citations.flatMap((citation) => citersOf(state, citation)));

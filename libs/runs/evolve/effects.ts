@@ -122,7 +122,7 @@ export function letGoOfKey(state: RunState, letGo: events.KeyLetGo): void {
   state.openKeys.add(Object.assign(claimOf(state, letGo), { status: 'releasing', compensated: letGo.compensated }));
 }
 
-export function tellKey(state: RunState, told: events.KeyTold): void {
+export function tellKey(state: RunState, told: events.KeyInformed): void {
   const claim = claimOf(state, told);
   state.openKeys.delete(claim);
   if (claim.status === 'releasing') state.keys.delete(claim.key);

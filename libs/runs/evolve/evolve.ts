@@ -66,7 +66,7 @@ export function evolve(state: RunState, { event, versions, child }: RunEvent, ti
       state.citedResults.delete(resultKey(value));
       state.untold.push(value.path);
       break;
-    case 'withdrawalsTold':
+    case 'withdrawalsAnnounced':
       state.untold.splice(0, value.count);
       break;
     case 'planSuperseded':
@@ -177,7 +177,7 @@ export function evolve(state: RunState, { event, versions, child }: RunEvent, ti
     case 'keyLetGo':
       letGoOfKey(state, value);
       break;
-    case 'keyTold':
+    case 'keyInformed':
       tellKey(state, value);
       break;
     case 'runWaitChanged':

@@ -56,7 +56,7 @@ interface Approval {
   spentOn?: string;
 }
 
-const MAY_COME_LATE = ['usageRecorded', 'effectSettled', 'keyLetGo', 'keyTold', 'keyAnswered', 'noticeTried'];
+const MAY_COME_LATE = ['usageRecorded', 'effectSettled', 'keyLetGo', 'keyInformed', 'keyAnswered', 'noticeTried'];
 /** How old an output may be that was read for the very call. */
 const OWN_READING_MS = 5_000;
 

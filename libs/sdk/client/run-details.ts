@@ -28,7 +28,7 @@ export class RunDetails {
     const request = { id, stepId: options.stepId ?? '', pageSize: limits.pageSize, pageToken: '', position: '' };
     const orders: sdk.OrderSummary[] = [];
     do {
-      const page = await this.send(methods.listOrders, request, options);
+      const page = await this.send(methods.listWorkOrders, request, options);
       orders.push(...page.orders.map(summaryOf));
       request.pageToken = page.nextPageToken;
     } while (request.pageToken);
@@ -37,7 +37,7 @@ export class RunDetails {
 
   async order(id: string, order: number, options: CallOptions = {}): Promise<sdk.OrderDetail> {
     checkWhole('the order', order, 1, MOST);
-    return orderOf((await this.send(methods.getOrder, { id, order, position: '' }, options)).order);
+    return orderOf((await this.send(methods.getWorkOrder, { id, order, position: '' }, options)).order);
   }
 
   /** One entry of an order's journal. For a model's call, it has the prompt and what that left out. */

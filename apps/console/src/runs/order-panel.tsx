@@ -17,7 +17,7 @@ import { nameOfOrder } from './timeline-tab';
 export function OrderPanel({ run, number }: { run: Run; number: number }): ReactNode {
   const call = wholeOf(useParams()('call'));
   const [revision, pace] = usePaced(run.lastEvent);
-  const { data, error, isFetching } = useRead('GetOrder', { id: run.id, order: number }, { revision });
+  const { data, error, isFetching } = useRead('GetWorkOrder', { id: run.id, order: number }, { revision });
   pace(isFetching);
   const { summary, terms, input, output, evidence, files = [], calls = [] } = data?.order ?? {};
   const title = `Work order ${number}${summary ? `: ${nameOfOrder(summary)}` : ''}`;

@@ -26,13 +26,13 @@ export function StepPanel({ run, path }: { run: Run; path: string }): ReactNode 
   const status = step?.status ?? planned?.status;
   const [revision, pace] = usePaced(run.lastEvent);
   const { data, error, isFetching } = useRead(
-    'ListOrders',
+    'ListWorkOrders',
     { id: run.id, stepId: path, pageSize: MOST_SHOWN },
     { revision },
   );
   pace(isFetching);
   const last = data?.orders.findLast(({ purpose, item }) => purpose === 'step' && item === undefined);
-  const input = useRead('GetOrder', step && last && { id: run.id, order: last.number }).data?.order?.input;
+  const input = useRead('GetWorkOrder', step && last && { id: run.id, order: last.number }).data?.order?.input;
   const isUnder = (each: string): boolean =>
     each.startsWith(path) && /^(?:\[\d+\])?(?:\/[^/]+)?$/.test(each.slice(path.length));
   return (

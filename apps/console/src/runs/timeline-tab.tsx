@@ -23,7 +23,7 @@ export function TimelineTab({ run }: { run: Run }): ReactNode {
   const param = useParams();
   const [revision, pace] = usePaced(run.lastEvent);
   const { data, error, isFetching } = useRead(
-    'ListOrders',
+    'ListWorkOrders',
     { id: run.id, pageSize: PAGE, pageToken: param('page') },
     { revision },
   );

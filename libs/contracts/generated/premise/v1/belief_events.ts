@@ -81,7 +81,7 @@ export interface WorkspaceEvent {
     | //
     /** What links it to the other services. */
     { $case: "hypothesesWatched"; value: HypothesesWatched }
-    | { $case: "changesTold"; value: ChangesTold }
+    | { $case: "changesAnnounced"; value: ChangesAnnounced }
     | { $case: "citationsChecked"; value: CitationsChecked }
     | undefined;
 }
@@ -240,7 +240,7 @@ export interface HypothesesWatched {
 }
 
 /** They have heard of the oldest of those changes. */
-export interface ChangesTold {
+export interface ChangesAnnounced {
   count: number;
 }
 
@@ -365,8 +365,8 @@ export const WorkspaceEvent: MessageFns<WorkspaceEvent> = {
       case "hypothesesWatched":
         HypothesesWatched.encode(message.event.value, writer.uint32(122).fork()).join();
         break;
-      case "changesTold":
-        ChangesTold.encode(message.event.value, writer.uint32(130).fork()).join();
+      case "changesAnnounced":
+        ChangesAnnounced.encode(message.event.value, writer.uint32(130).fork()).join();
         break;
       case "citationsChecked":
         CitationsChecked.encode(message.event.value, writer.uint32(138).fork()).join();
@@ -516,7 +516,7 @@ export const WorkspaceEvent: MessageFns<WorkspaceEvent> = {
               break;
             }
 
-            message.event = { $case: "changesTold", value: ChangesTold.decode(reader, reader.uint32()) };
+            message.event = { $case: "changesAnnounced", value: ChangesAnnounced.decode(reader, reader.uint32()) };
             continue;
           }
           case 17: {
@@ -635,9 +635,9 @@ export const WorkspaceEvent: MessageFns<WorkspaceEvent> = {
         }
         break;
       }
-      case "changesTold": {
+      case "changesAnnounced": {
         if (object.event?.value !== undefined && object.event?.value !== null) {
-          message.event = { $case: "changesTold", value: ChangesTold.fromPartial(object.event.value) };
+          message.event = { $case: "changesAnnounced", value: ChangesAnnounced.fromPartial(object.event.value) };
         }
         break;
       }
@@ -2592,19 +2592,19 @@ export const HypothesesWatched: MessageFns<HypothesesWatched> = {
   },
 };
 
-function createBaseChangesTold(): ChangesTold {
+function createBaseChangesAnnounced(): ChangesAnnounced {
   return { count: 0 };
 }
 
-export const ChangesTold: MessageFns<ChangesTold> = {
-  encode(message: ChangesTold, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const ChangesAnnounced: MessageFns<ChangesAnnounced> = {
+  encode(message: ChangesAnnounced, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.count !== 0) {
       writer.uint32(8).uint32(message.count);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): ChangesTold {
+  decode(input: BinaryReader | Uint8Array, length?: number): ChangesAnnounced {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -2613,7 +2613,7 @@ export const ChangesTold: MessageFns<ChangesTold> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseChangesTold();
+      const message = createBaseChangesAnnounced();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -2637,11 +2637,11 @@ export const ChangesTold: MessageFns<ChangesTold> = {
     }
   },
 
-  create(base?: DeepPartial<ChangesTold>): ChangesTold {
-    return ChangesTold.fromPartial(base ?? {});
+  create(base?: DeepPartial<ChangesAnnounced>): ChangesAnnounced {
+    return ChangesAnnounced.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<ChangesTold>): ChangesTold {
-    const message = createBaseChangesTold();
+  fromPartial(object: DeepPartial<ChangesAnnounced>): ChangesAnnounced {
+    const message = createBaseChangesAnnounced();
     message.count = object.count ?? 0;
     return message;
   },

@@ -7,13 +7,13 @@ import { ChainGraph } from "./chain_service.js";
 import { Citation, CitationKind, Standing } from "./common.js";
 
 /** Sent to the owner of a scope, a workspace or a run, which from then on tells the others when one of these changes. */
-export interface CheckRequest {
+export interface CheckCitationsRequest {
   citations: Citation[];
   /** What is already being checked further up, so that a circle of citations ends. */
   via: Citation[];
 }
 
-export interface CheckResponse {
+export interface CheckCitationsResponse {
   /** One for each citation. */
   standings: Standing[];
 }
@@ -49,7 +49,7 @@ export interface TraceRequest {
 }
 
 /** The ids in it are keys, which are the same whoever names the node. */
-export interface Fragment {
+export interface TracedPart {
   graph:
     | ChainGraph
     | undefined;
@@ -57,12 +57,12 @@ export interface Fragment {
   onward: Citation[];
 }
 
-function createBaseCheckRequest(): CheckRequest {
+function createBaseCheckCitationsRequest(): CheckCitationsRequest {
   return { citations: [], via: [] };
 }
 
-export const CheckRequest: MessageFns<CheckRequest> = {
-  encode(message: CheckRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const CheckCitationsRequest: MessageFns<CheckCitationsRequest> = {
+  encode(message: CheckCitationsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     for (const v of message.citations) {
       Citation.encode(v!, writer.uint32(10).fork()).join();
     }
@@ -72,7 +72,7 @@ export const CheckRequest: MessageFns<CheckRequest> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): CheckRequest {
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckCitationsRequest {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -81,7 +81,7 @@ export const CheckRequest: MessageFns<CheckRequest> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseCheckRequest();
+      const message = createBaseCheckCitationsRequest();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -113,30 +113,30 @@ export const CheckRequest: MessageFns<CheckRequest> = {
     }
   },
 
-  create(base?: DeepPartial<CheckRequest>): CheckRequest {
-    return CheckRequest.fromPartial(base ?? {});
+  create(base?: DeepPartial<CheckCitationsRequest>): CheckCitationsRequest {
+    return CheckCitationsRequest.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<CheckRequest>): CheckRequest {
-    const message = createBaseCheckRequest();
+  fromPartial(object: DeepPartial<CheckCitationsRequest>): CheckCitationsRequest {
+    const message = createBaseCheckCitationsRequest();
     message.citations = object.citations?.map((e) => Citation.fromPartial(e)) || [];
     message.via = object.via?.map((e) => Citation.fromPartial(e)) || [];
     return message;
   },
 };
 
-function createBaseCheckResponse(): CheckResponse {
+function createBaseCheckCitationsResponse(): CheckCitationsResponse {
   return { standings: [] };
 }
 
-export const CheckResponse: MessageFns<CheckResponse> = {
-  encode(message: CheckResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const CheckCitationsResponse: MessageFns<CheckCitationsResponse> = {
+  encode(message: CheckCitationsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     for (const v of message.standings) {
       Standing.encode(v!, writer.uint32(10).fork()).join();
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): CheckResponse {
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckCitationsResponse {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -145,7 +145,7 @@ export const CheckResponse: MessageFns<CheckResponse> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseCheckResponse();
+      const message = createBaseCheckCitationsResponse();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -169,11 +169,11 @@ export const CheckResponse: MessageFns<CheckResponse> = {
     }
   },
 
-  create(base?: DeepPartial<CheckResponse>): CheckResponse {
-    return CheckResponse.fromPartial(base ?? {});
+  create(base?: DeepPartial<CheckCitationsResponse>): CheckCitationsResponse {
+    return CheckCitationsResponse.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<CheckResponse>): CheckResponse {
-    const message = createBaseCheckResponse();
+  fromPartial(object: DeepPartial<CheckCitationsResponse>): CheckCitationsResponse {
+    const message = createBaseCheckCitationsResponse();
     message.standings = object.standings?.map((e) => Standing.fromPartial(e)) || [];
     return message;
   },
@@ -528,12 +528,12 @@ export const TraceRequest: MessageFns<TraceRequest> = {
   },
 };
 
-function createBaseFragment(): Fragment {
+function createBaseTracedPart(): TracedPart {
   return { graph: undefined, onward: [] };
 }
 
-export const Fragment: MessageFns<Fragment> = {
-  encode(message: Fragment, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const TracedPart: MessageFns<TracedPart> = {
+  encode(message: TracedPart, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.graph !== undefined) {
       ChainGraph.encode(message.graph, writer.uint32(10).fork()).join();
     }
@@ -543,7 +543,7 @@ export const Fragment: MessageFns<Fragment> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Fragment {
+  decode(input: BinaryReader | Uint8Array, length?: number): TracedPart {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -552,7 +552,7 @@ export const Fragment: MessageFns<Fragment> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseFragment();
+      const message = createBaseTracedPart();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -584,11 +584,11 @@ export const Fragment: MessageFns<Fragment> = {
     }
   },
 
-  create(base?: DeepPartial<Fragment>): Fragment {
-    return Fragment.fromPartial(base ?? {});
+  create(base?: DeepPartial<TracedPart>): TracedPart {
+    return TracedPart.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Fragment>): Fragment {
-    const message = createBaseFragment();
+  fromPartial(object: DeepPartial<TracedPart>): TracedPart {
+    const message = createBaseTracedPart();
     message.graph = (object.graph !== undefined && object.graph !== null)
       ? ChainGraph.fromPartial(object.graph)
       : undefined;

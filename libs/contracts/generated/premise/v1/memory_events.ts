@@ -38,7 +38,7 @@ export interface ScopeEvent {
     | { $case: "upkeepEnded"; value: UpkeepEnded }
     | { $case: "recordsErased"; value: RecordsErased }
     | { $case: "scopeWatched"; value: ScopeWatched }
-    | { $case: "endingsTold"; value: EndingsTold }
+    | { $case: "endingsAnnounced"; value: EndingsAnnounced }
     | { $case: "runsFollowed"; value: RunsFollowed }
     | undefined;
 }
@@ -217,7 +217,7 @@ export interface ScopeWatched {
 }
 
 /** They have heard of the oldest of those. */
-export interface EndingsTold {
+export interface EndingsAnnounced {
   count: number;
 }
 
@@ -385,8 +385,8 @@ export const ScopeEvent: MessageFns<ScopeEvent> = {
       case "scopeWatched":
         ScopeWatched.encode(message.event.value, writer.uint32(130).fork()).join();
         break;
-      case "endingsTold":
-        EndingsTold.encode(message.event.value, writer.uint32(138).fork()).join();
+      case "endingsAnnounced":
+        EndingsAnnounced.encode(message.event.value, writer.uint32(138).fork()).join();
         break;
       case "runsFollowed":
         RunsFollowed.encode(message.event.value, writer.uint32(162).fork()).join();
@@ -541,7 +541,7 @@ export const ScopeEvent: MessageFns<ScopeEvent> = {
               break;
             }
 
-            message.event = { $case: "endingsTold", value: EndingsTold.decode(reader, reader.uint32()) };
+            message.event = { $case: "endingsAnnounced", value: EndingsAnnounced.decode(reader, reader.uint32()) };
             continue;
           }
           case 20: {
@@ -666,9 +666,9 @@ export const ScopeEvent: MessageFns<ScopeEvent> = {
         }
         break;
       }
-      case "endingsTold": {
+      case "endingsAnnounced": {
         if (object.event?.value !== undefined && object.event?.value !== null) {
-          message.event = { $case: "endingsTold", value: EndingsTold.fromPartial(object.event.value) };
+          message.event = { $case: "endingsAnnounced", value: EndingsAnnounced.fromPartial(object.event.value) };
         }
         break;
       }
@@ -2649,19 +2649,19 @@ export const ScopeWatched: MessageFns<ScopeWatched> = {
   },
 };
 
-function createBaseEndingsTold(): EndingsTold {
+function createBaseEndingsAnnounced(): EndingsAnnounced {
   return { count: 0 };
 }
 
-export const EndingsTold: MessageFns<EndingsTold> = {
-  encode(message: EndingsTold, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const EndingsAnnounced: MessageFns<EndingsAnnounced> = {
+  encode(message: EndingsAnnounced, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.count !== 0) {
       writer.uint32(8).uint32(message.count);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): EndingsTold {
+  decode(input: BinaryReader | Uint8Array, length?: number): EndingsAnnounced {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -2670,7 +2670,7 @@ export const EndingsTold: MessageFns<EndingsTold> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseEndingsTold();
+      const message = createBaseEndingsAnnounced();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -2694,11 +2694,11 @@ export const EndingsTold: MessageFns<EndingsTold> = {
     }
   },
 
-  create(base?: DeepPartial<EndingsTold>): EndingsTold {
-    return EndingsTold.fromPartial(base ?? {});
+  create(base?: DeepPartial<EndingsAnnounced>): EndingsAnnounced {
+    return EndingsAnnounced.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<EndingsTold>): EndingsTold {
-    const message = createBaseEndingsTold();
+  fromPartial(object: DeepPartial<EndingsAnnounced>): EndingsAnnounced {
+    const message = createBaseEndingsAnnounced();
     message.count = object.count ?? 0;
     return message;
   },

@@ -223,12 +223,12 @@ export interface OmittedPart {
 
 export interface ModelAnswer {
   text: Text | undefined;
-  toolCalls: WantedCall[];
+  toolCalls: ModelToolCall[];
   /** Why there was no answer, if there was none. */
   failure: Text | undefined;
 }
 
-export interface WantedCall {
+export interface ModelToolCall {
   tool: string;
   /** As the model wrote them, which may not be JSON. */
   arguments: Text | undefined;
@@ -1811,7 +1811,7 @@ export const ModelAnswer: MessageFns<ModelAnswer> = {
       Text.encode(message.text, writer.uint32(10).fork()).join();
     }
     for (const v of message.toolCalls) {
-      WantedCall.encode(v!, writer.uint32(18).fork()).join();
+      ModelToolCall.encode(v!, writer.uint32(18).fork()).join();
     }
     if (message.failure !== undefined) {
       Text.encode(message.failure, writer.uint32(26).fork()).join();
@@ -1845,7 +1845,7 @@ export const ModelAnswer: MessageFns<ModelAnswer> = {
               break;
             }
 
-            message.toolCalls.push(WantedCall.decode(reader, reader.uint32()));
+            message.toolCalls.push(ModelToolCall.decode(reader, reader.uint32()));
             continue;
           }
           case 3: {
@@ -1874,7 +1874,7 @@ export const ModelAnswer: MessageFns<ModelAnswer> = {
   fromPartial(object: DeepPartial<ModelAnswer>): ModelAnswer {
     const message = createBaseModelAnswer();
     message.text = (object.text !== undefined && object.text !== null) ? Text.fromPartial(object.text) : undefined;
-    message.toolCalls = object.toolCalls?.map((e) => WantedCall.fromPartial(e)) || [];
+    message.toolCalls = object.toolCalls?.map((e) => ModelToolCall.fromPartial(e)) || [];
     message.failure = (object.failure !== undefined && object.failure !== null)
       ? Text.fromPartial(object.failure)
       : undefined;
@@ -1882,12 +1882,12 @@ export const ModelAnswer: MessageFns<ModelAnswer> = {
   },
 };
 
-function createBaseWantedCall(): WantedCall {
+function createBaseModelToolCall(): ModelToolCall {
   return { tool: "", arguments: undefined };
 }
 
-export const WantedCall: MessageFns<WantedCall> = {
-  encode(message: WantedCall, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const ModelToolCall: MessageFns<ModelToolCall> = {
+  encode(message: ModelToolCall, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.tool !== "") {
       writer.uint32(10).string(message.tool);
     }
@@ -1897,7 +1897,7 @@ export const WantedCall: MessageFns<WantedCall> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): WantedCall {
+  decode(input: BinaryReader | Uint8Array, length?: number): ModelToolCall {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1906,7 +1906,7 @@ export const WantedCall: MessageFns<WantedCall> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseWantedCall();
+      const message = createBaseModelToolCall();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1938,11 +1938,11 @@ export const WantedCall: MessageFns<WantedCall> = {
     }
   },
 
-  create(base?: DeepPartial<WantedCall>): WantedCall {
-    return WantedCall.fromPartial(base ?? {});
+  create(base?: DeepPartial<ModelToolCall>): ModelToolCall {
+    return ModelToolCall.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<WantedCall>): WantedCall {
-    const message = createBaseWantedCall();
+  fromPartial(object: DeepPartial<ModelToolCall>): ModelToolCall {
+    const message = createBaseModelToolCall();
     message.tool = object.tool ?? "";
     message.arguments = (object.arguments !== undefined && object.arguments !== null)
       ? Text.fromPartial(object.arguments)

@@ -60,7 +60,7 @@ export interface RunEvent {
     | { $case: "keyWanted"; value: KeyWanted }
     | { $case: "keyAnswered"; value: KeyAnswered }
     | { $case: "keyLetGo"; value: KeyLetGo }
-    | { $case: "keyTold"; value: KeyTold }
+    | { $case: "keyInformed"; value: KeyInformed }
     | { $case: "compensationsQueued"; value: CompensationsQueued }
     | { $case: "compensationEnded"; value: CompensationEnded }
     | { $case: "reconcileEnded"; value: ReconcileEnded }
@@ -71,9 +71,9 @@ export interface RunEvent {
     | { $case: "premisesWatched"; value: PremisesWatched }
     | { $case: "premisesCited"; value: PremisesCited }
     | { $case: "effectsFlagged"; value: EffectsFlagged }
-    | { $case: "resultWatched"; value: ResultRef }
-    | { $case: "resultWithdrawn"; value: ResultRef }
-    | { $case: "withdrawalsTold"; value: WithdrawalsTold }
+    | { $case: "resultWatched"; value: CitedResult }
+    | { $case: "resultWithdrawn"; value: CitedResult }
+    | { $case: "withdrawalsAnnounced"; value: WithdrawalsAnnounced }
     | { $case: "textStreamed"; value: TextStreamed }
     | { $case: "runErased"; value: RunErased }
     | undefined;
@@ -390,7 +390,7 @@ export interface KeyLetGo {
 }
 
 /** The key knows what this run last had to tell it. */
-export interface KeyTold {
+export interface KeyInformed {
   key: string;
 }
 
@@ -454,13 +454,13 @@ export interface EffectsFlagged {
 }
 
 /** A step's result that something outside the run cites. */
-export interface ResultRef {
+export interface CitedResult {
   path: string;
   version: number;
 }
 
 /** The other services have heard of the oldest withdrawn results. */
-export interface WithdrawalsTold {
+export interface WithdrawalsAnnounced {
   count: number;
 }
 
@@ -741,8 +741,8 @@ export const RunEvent: MessageFns<RunEvent> = {
       case "keyLetGo":
         KeyLetGo.encode(message.event.value, writer.uint32(314).fork()).join();
         break;
-      case "keyTold":
-        KeyTold.encode(message.event.value, writer.uint32(322).fork()).join();
+      case "keyInformed":
+        KeyInformed.encode(message.event.value, writer.uint32(322).fork()).join();
         break;
       case "compensationsQueued":
         CompensationsQueued.encode(message.event.value, writer.uint32(330).fork()).join();
@@ -775,13 +775,13 @@ export const RunEvent: MessageFns<RunEvent> = {
         EffectsFlagged.encode(message.event.value, writer.uint32(402).fork()).join();
         break;
       case "resultWatched":
-        ResultRef.encode(message.event.value, writer.uint32(410).fork()).join();
+        CitedResult.encode(message.event.value, writer.uint32(410).fork()).join();
         break;
       case "resultWithdrawn":
-        ResultRef.encode(message.event.value, writer.uint32(418).fork()).join();
+        CitedResult.encode(message.event.value, writer.uint32(418).fork()).join();
         break;
-      case "withdrawalsTold":
-        WithdrawalsTold.encode(message.event.value, writer.uint32(426).fork()).join();
+      case "withdrawalsAnnounced":
+        WithdrawalsAnnounced.encode(message.event.value, writer.uint32(426).fork()).join();
         break;
       case "textStreamed":
         TextStreamed.encode(message.event.value, writer.uint32(474).fork()).join();
@@ -1126,7 +1126,7 @@ export const RunEvent: MessageFns<RunEvent> = {
               break;
             }
 
-            message.event = { $case: "keyTold", value: KeyTold.decode(reader, reader.uint32()) };
+            message.event = { $case: "keyInformed", value: KeyInformed.decode(reader, reader.uint32()) };
             continue;
           }
           case 41: {
@@ -1220,7 +1220,7 @@ export const RunEvent: MessageFns<RunEvent> = {
               break;
             }
 
-            message.event = { $case: "resultWatched", value: ResultRef.decode(reader, reader.uint32()) };
+            message.event = { $case: "resultWatched", value: CitedResult.decode(reader, reader.uint32()) };
             continue;
           }
           case 52: {
@@ -1228,7 +1228,7 @@ export const RunEvent: MessageFns<RunEvent> = {
               break;
             }
 
-            message.event = { $case: "resultWithdrawn", value: ResultRef.decode(reader, reader.uint32()) };
+            message.event = { $case: "resultWithdrawn", value: CitedResult.decode(reader, reader.uint32()) };
             continue;
           }
           case 53: {
@@ -1236,7 +1236,10 @@ export const RunEvent: MessageFns<RunEvent> = {
               break;
             }
 
-            message.event = { $case: "withdrawalsTold", value: WithdrawalsTold.decode(reader, reader.uint32()) };
+            message.event = {
+              $case: "withdrawalsAnnounced",
+              value: WithdrawalsAnnounced.decode(reader, reader.uint32()),
+            };
             continue;
           }
           case 59: {
@@ -1512,9 +1515,9 @@ export const RunEvent: MessageFns<RunEvent> = {
         }
         break;
       }
-      case "keyTold": {
+      case "keyInformed": {
         if (object.event?.value !== undefined && object.event?.value !== null) {
-          message.event = { $case: "keyTold", value: KeyTold.fromPartial(object.event.value) };
+          message.event = { $case: "keyInformed", value: KeyInformed.fromPartial(object.event.value) };
         }
         break;
       }
@@ -1580,19 +1583,22 @@ export const RunEvent: MessageFns<RunEvent> = {
       }
       case "resultWatched": {
         if (object.event?.value !== undefined && object.event?.value !== null) {
-          message.event = { $case: "resultWatched", value: ResultRef.fromPartial(object.event.value) };
+          message.event = { $case: "resultWatched", value: CitedResult.fromPartial(object.event.value) };
         }
         break;
       }
       case "resultWithdrawn": {
         if (object.event?.value !== undefined && object.event?.value !== null) {
-          message.event = { $case: "resultWithdrawn", value: ResultRef.fromPartial(object.event.value) };
+          message.event = { $case: "resultWithdrawn", value: CitedResult.fromPartial(object.event.value) };
         }
         break;
       }
-      case "withdrawalsTold": {
+      case "withdrawalsAnnounced": {
         if (object.event?.value !== undefined && object.event?.value !== null) {
-          message.event = { $case: "withdrawalsTold", value: WithdrawalsTold.fromPartial(object.event.value) };
+          message.event = {
+            $case: "withdrawalsAnnounced",
+            value: WithdrawalsAnnounced.fromPartial(object.event.value),
+          };
         }
         break;
       }
@@ -4951,19 +4957,19 @@ export const KeyLetGo: MessageFns<KeyLetGo> = {
   },
 };
 
-function createBaseKeyTold(): KeyTold {
+function createBaseKeyInformed(): KeyInformed {
   return { key: "" };
 }
 
-export const KeyTold: MessageFns<KeyTold> = {
-  encode(message: KeyTold, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const KeyInformed: MessageFns<KeyInformed> = {
+  encode(message: KeyInformed, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.key !== "") {
       writer.uint32(10).string(message.key);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): KeyTold {
+  decode(input: BinaryReader | Uint8Array, length?: number): KeyInformed {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -4972,7 +4978,7 @@ export const KeyTold: MessageFns<KeyTold> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseKeyTold();
+      const message = createBaseKeyInformed();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -4996,11 +5002,11 @@ export const KeyTold: MessageFns<KeyTold> = {
     }
   },
 
-  create(base?: DeepPartial<KeyTold>): KeyTold {
-    return KeyTold.fromPartial(base ?? {});
+  create(base?: DeepPartial<KeyInformed>): KeyInformed {
+    return KeyInformed.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<KeyTold>): KeyTold {
-    const message = createBaseKeyTold();
+  fromPartial(object: DeepPartial<KeyInformed>): KeyInformed {
+    const message = createBaseKeyInformed();
     message.key = object.key ?? "";
     return message;
   },
@@ -5687,12 +5693,12 @@ export const EffectsFlagged: MessageFns<EffectsFlagged> = {
   },
 };
 
-function createBaseResultRef(): ResultRef {
+function createBaseCitedResult(): CitedResult {
   return { path: "", version: 0 };
 }
 
-export const ResultRef: MessageFns<ResultRef> = {
-  encode(message: ResultRef, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const CitedResult: MessageFns<CitedResult> = {
+  encode(message: CitedResult, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.path !== "") {
       writer.uint32(10).string(message.path);
     }
@@ -5702,7 +5708,7 @@ export const ResultRef: MessageFns<ResultRef> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): ResultRef {
+  decode(input: BinaryReader | Uint8Array, length?: number): CitedResult {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -5711,7 +5717,7 @@ export const ResultRef: MessageFns<ResultRef> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseResultRef();
+      const message = createBaseCitedResult();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -5743,30 +5749,30 @@ export const ResultRef: MessageFns<ResultRef> = {
     }
   },
 
-  create(base?: DeepPartial<ResultRef>): ResultRef {
-    return ResultRef.fromPartial(base ?? {});
+  create(base?: DeepPartial<CitedResult>): CitedResult {
+    return CitedResult.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<ResultRef>): ResultRef {
-    const message = createBaseResultRef();
+  fromPartial(object: DeepPartial<CitedResult>): CitedResult {
+    const message = createBaseCitedResult();
     message.path = object.path ?? "";
     message.version = object.version ?? 0;
     return message;
   },
 };
 
-function createBaseWithdrawalsTold(): WithdrawalsTold {
+function createBaseWithdrawalsAnnounced(): WithdrawalsAnnounced {
   return { count: 0 };
 }
 
-export const WithdrawalsTold: MessageFns<WithdrawalsTold> = {
-  encode(message: WithdrawalsTold, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const WithdrawalsAnnounced: MessageFns<WithdrawalsAnnounced> = {
+  encode(message: WithdrawalsAnnounced, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.count !== 0) {
       writer.uint32(8).uint32(message.count);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): WithdrawalsTold {
+  decode(input: BinaryReader | Uint8Array, length?: number): WithdrawalsAnnounced {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -5775,7 +5781,7 @@ export const WithdrawalsTold: MessageFns<WithdrawalsTold> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseWithdrawalsTold();
+      const message = createBaseWithdrawalsAnnounced();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -5799,11 +5805,11 @@ export const WithdrawalsTold: MessageFns<WithdrawalsTold> = {
     }
   },
 
-  create(base?: DeepPartial<WithdrawalsTold>): WithdrawalsTold {
-    return WithdrawalsTold.fromPartial(base ?? {});
+  create(base?: DeepPartial<WithdrawalsAnnounced>): WithdrawalsAnnounced {
+    return WithdrawalsAnnounced.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<WithdrawalsTold>): WithdrawalsTold {
-    const message = createBaseWithdrawalsTold();
+  fromPartial(object: DeepPartial<WithdrawalsAnnounced>): WithdrawalsAnnounced {
+    const message = createBaseWithdrawalsAnnounced();
     message.count = object.count ?? 0;
     return message;
   },

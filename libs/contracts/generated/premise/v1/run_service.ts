@@ -154,7 +154,7 @@ export interface GetPlanResponse {
   plan: PlanDetail | undefined;
 }
 
-export interface ListOrdersRequest {
+export interface ListWorkOrdersRequest {
   id: string;
   /** Only the orders of this step, in every version. */
   stepId: string;
@@ -164,18 +164,18 @@ export interface ListOrdersRequest {
   position: string;
 }
 
-export interface ListOrdersResponse {
+export interface ListWorkOrdersResponse {
   orders: OrderSummary[];
   nextPageToken: string;
 }
 
-export interface GetOrderRequest {
+export interface GetWorkOrderRequest {
   id: string;
   order: number;
   position: string;
 }
 
-export interface GetOrderResponse {
+export interface GetWorkOrderResponse {
   order: OrderDetail | undefined;
 }
 
@@ -1759,12 +1759,12 @@ export const GetPlanResponse: MessageFns<GetPlanResponse> = {
   },
 };
 
-function createBaseListOrdersRequest(): ListOrdersRequest {
+function createBaseListWorkOrdersRequest(): ListWorkOrdersRequest {
   return { id: "", stepId: "", pageSize: 0, pageToken: "", position: "" };
 }
 
-export const ListOrdersRequest: MessageFns<ListOrdersRequest> = {
-  encode(message: ListOrdersRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const ListWorkOrdersRequest: MessageFns<ListWorkOrdersRequest> = {
+  encode(message: ListWorkOrdersRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.id !== "") {
       writer.uint32(10).string(message.id);
     }
@@ -1783,7 +1783,7 @@ export const ListOrdersRequest: MessageFns<ListOrdersRequest> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): ListOrdersRequest {
+  decode(input: BinaryReader | Uint8Array, length?: number): ListWorkOrdersRequest {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1792,7 +1792,7 @@ export const ListOrdersRequest: MessageFns<ListOrdersRequest> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseListOrdersRequest();
+      const message = createBaseListWorkOrdersRequest();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1848,11 +1848,11 @@ export const ListOrdersRequest: MessageFns<ListOrdersRequest> = {
     }
   },
 
-  create(base?: DeepPartial<ListOrdersRequest>): ListOrdersRequest {
-    return ListOrdersRequest.fromPartial(base ?? {});
+  create(base?: DeepPartial<ListWorkOrdersRequest>): ListWorkOrdersRequest {
+    return ListWorkOrdersRequest.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<ListOrdersRequest>): ListOrdersRequest {
-    const message = createBaseListOrdersRequest();
+  fromPartial(object: DeepPartial<ListWorkOrdersRequest>): ListWorkOrdersRequest {
+    const message = createBaseListWorkOrdersRequest();
     message.id = object.id ?? "";
     message.stepId = object.stepId ?? "";
     message.pageSize = object.pageSize ?? 0;
@@ -1862,12 +1862,12 @@ export const ListOrdersRequest: MessageFns<ListOrdersRequest> = {
   },
 };
 
-function createBaseListOrdersResponse(): ListOrdersResponse {
+function createBaseListWorkOrdersResponse(): ListWorkOrdersResponse {
   return { orders: [], nextPageToken: "" };
 }
 
-export const ListOrdersResponse: MessageFns<ListOrdersResponse> = {
-  encode(message: ListOrdersResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const ListWorkOrdersResponse: MessageFns<ListWorkOrdersResponse> = {
+  encode(message: ListWorkOrdersResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     for (const v of message.orders) {
       OrderSummary.encode(v!, writer.uint32(10).fork()).join();
     }
@@ -1877,7 +1877,7 @@ export const ListOrdersResponse: MessageFns<ListOrdersResponse> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): ListOrdersResponse {
+  decode(input: BinaryReader | Uint8Array, length?: number): ListWorkOrdersResponse {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1886,7 +1886,7 @@ export const ListOrdersResponse: MessageFns<ListOrdersResponse> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseListOrdersResponse();
+      const message = createBaseListWorkOrdersResponse();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1918,23 +1918,23 @@ export const ListOrdersResponse: MessageFns<ListOrdersResponse> = {
     }
   },
 
-  create(base?: DeepPartial<ListOrdersResponse>): ListOrdersResponse {
-    return ListOrdersResponse.fromPartial(base ?? {});
+  create(base?: DeepPartial<ListWorkOrdersResponse>): ListWorkOrdersResponse {
+    return ListWorkOrdersResponse.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<ListOrdersResponse>): ListOrdersResponse {
-    const message = createBaseListOrdersResponse();
+  fromPartial(object: DeepPartial<ListWorkOrdersResponse>): ListWorkOrdersResponse {
+    const message = createBaseListWorkOrdersResponse();
     message.orders = object.orders?.map((e) => OrderSummary.fromPartial(e)) || [];
     message.nextPageToken = object.nextPageToken ?? "";
     return message;
   },
 };
 
-function createBaseGetOrderRequest(): GetOrderRequest {
+function createBaseGetWorkOrderRequest(): GetWorkOrderRequest {
   return { id: "", order: 0, position: "" };
 }
 
-export const GetOrderRequest: MessageFns<GetOrderRequest> = {
-  encode(message: GetOrderRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const GetWorkOrderRequest: MessageFns<GetWorkOrderRequest> = {
+  encode(message: GetWorkOrderRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.id !== "") {
       writer.uint32(10).string(message.id);
     }
@@ -1947,7 +1947,7 @@ export const GetOrderRequest: MessageFns<GetOrderRequest> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): GetOrderRequest {
+  decode(input: BinaryReader | Uint8Array, length?: number): GetWorkOrderRequest {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1956,7 +1956,7 @@ export const GetOrderRequest: MessageFns<GetOrderRequest> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseGetOrderRequest();
+      const message = createBaseGetWorkOrderRequest();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1996,11 +1996,11 @@ export const GetOrderRequest: MessageFns<GetOrderRequest> = {
     }
   },
 
-  create(base?: DeepPartial<GetOrderRequest>): GetOrderRequest {
-    return GetOrderRequest.fromPartial(base ?? {});
+  create(base?: DeepPartial<GetWorkOrderRequest>): GetWorkOrderRequest {
+    return GetWorkOrderRequest.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<GetOrderRequest>): GetOrderRequest {
-    const message = createBaseGetOrderRequest();
+  fromPartial(object: DeepPartial<GetWorkOrderRequest>): GetWorkOrderRequest {
+    const message = createBaseGetWorkOrderRequest();
     message.id = object.id ?? "";
     message.order = object.order ?? 0;
     message.position = object.position ?? "";
@@ -2008,19 +2008,19 @@ export const GetOrderRequest: MessageFns<GetOrderRequest> = {
   },
 };
 
-function createBaseGetOrderResponse(): GetOrderResponse {
+function createBaseGetWorkOrderResponse(): GetWorkOrderResponse {
   return { order: undefined };
 }
 
-export const GetOrderResponse: MessageFns<GetOrderResponse> = {
-  encode(message: GetOrderResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const GetWorkOrderResponse: MessageFns<GetWorkOrderResponse> = {
+  encode(message: GetWorkOrderResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.order !== undefined) {
       OrderDetail.encode(message.order, writer.uint32(10).fork()).join();
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): GetOrderResponse {
+  decode(input: BinaryReader | Uint8Array, length?: number): GetWorkOrderResponse {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -2029,7 +2029,7 @@ export const GetOrderResponse: MessageFns<GetOrderResponse> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseGetOrderResponse();
+      const message = createBaseGetWorkOrderResponse();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -2053,11 +2053,11 @@ export const GetOrderResponse: MessageFns<GetOrderResponse> = {
     }
   },
 
-  create(base?: DeepPartial<GetOrderResponse>): GetOrderResponse {
-    return GetOrderResponse.fromPartial(base ?? {});
+  create(base?: DeepPartial<GetWorkOrderResponse>): GetWorkOrderResponse {
+    return GetWorkOrderResponse.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<GetOrderResponse>): GetOrderResponse {
-    const message = createBaseGetOrderResponse();
+  fromPartial(object: DeepPartial<GetWorkOrderResponse>): GetWorkOrderResponse {
+    const message = createBaseGetWorkOrderResponse();
     message.order = (object.order !== undefined && object.order !== null)
       ? OrderDetail.fromPartial(object.order)
       : undefined;
@@ -2300,20 +2300,20 @@ export const RunServiceDefinition = {
       options: {},
     },
     /** A run's work orders, oldest first. This and the next two replay the run's events. */
-    listOrders: {
-      name: "ListOrders",
-      requestType: ListOrdersRequest as typeof ListOrdersRequest,
+    listWorkOrders: {
+      name: "ListWorkOrders",
+      requestType: ListWorkOrdersRequest as typeof ListWorkOrdersRequest,
       requestStream: false,
-      responseType: ListOrdersResponse as typeof ListOrdersResponse,
+      responseType: ListWorkOrdersResponse as typeof ListWorkOrdersResponse,
       responseStream: false,
       options: {},
     },
     /** One work order, with its terms, its input and output, and its journal. */
-    getOrder: {
-      name: "GetOrder",
-      requestType: GetOrderRequest as typeof GetOrderRequest,
+    getWorkOrder: {
+      name: "GetWorkOrder",
+      requestType: GetWorkOrderRequest as typeof GetWorkOrderRequest,
       requestStream: false,
-      responseType: GetOrderResponse as typeof GetOrderResponse,
+      responseType: GetWorkOrderResponse as typeof GetWorkOrderResponse,
       responseStream: false,
       options: {},
     },
