@@ -1,0 +1,14 @@
+{{- if .Values.migration.enabled -}}
+apiVersion: batch/v1
+kind: Job
+metadata:
+  {{- include "premise.metadata" (list . "migrate") | nindent 2 }}
+  annotations:
+    # Not before an installation, which is what makes the keys and the database.
+    helm.sh/hook: post-install,pre-upgrade
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+spec:
+  backoffLimit: 1
+  activeDeadlineSeconds: {{ int .Values.migration.timeoutSeconds }}
+  template: {{- include "premise.pod" (list . (include "premise.migration" . | fromYaml)) | nindent 4 }}
+{{- end }}
