@@ -1,13 +1,13 @@
-// Fails if `npm run generate` changes libs/contracts/generated, which means that it was behind proto/.
+// Fails if `npm run generate` changes anything, which means that generated code was behind its source.
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-const folder = 'libs/contracts/generated';
+const folders = ['libs/contracts/generated', 'sdk/python/src'];
 
 function snapshot() {
-  const names = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.ts'));
-  return new Map(names.map((name) => [name, readFileSync(join(folder, name), 'utf8')]));
+  const paths = folders.flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)));
+  return new Map(paths.filter((path) => /\.(?:ts|pyi?)$/.test(path)).map((path) => [path, readFileSync(path, 'utf8')]));
 }
 
 const before = snapshot();
@@ -17,6 +17,6 @@ const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
   (name) => before.get(name) !== after.get(name),
 );
 if (changed.length > 0) {
-  console.error(`${folder} was out of date, and has been regenerated. Commit: ${changed.join(', ')}`);
+  console.error(`Generated code was out of date, and has been regenerated. Commit: ${changed.join(', ')}`);
   process.exitCode = 1;
 }

@@ -1,4 +1,5 @@
-// Regenerates libs/contracts/generated from proto/. The output is committed, so that building needs only tsc.
+// Regenerates libs/contracts/generated and the Python SDK's generated code.
+// The output is committed, so that building needs only tsc.
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -23,3 +24,5 @@ try {
 } finally {
   rmSync(staging, { recursive: true });
 }
+
+await import('./python/generate.js');

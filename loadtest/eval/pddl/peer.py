@@ -1,4 +1,5 @@
 """Times pyperplan. Each line of input is a problem, and each line of output its CPU time, or null past the limit."""
+
 import json
 import signal
 import sys

@@ -1,0 +1,1 @@
+"""The worker protocol. All of it runs on the loop of `premise._loop`."""
