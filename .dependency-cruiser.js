@@ -16,8 +16,8 @@ export default {
     forbid('libs-import-no-apps', 'Imports point from apps to libs.', { path: '^libs/' }, { path: '^apps/' }),
     forbid(
       'apps-stay-apart',
-      'Each service is its own process. Only the CLI hosts the others.',
-      { path: '^apps/([^/]+)/', pathNot: ['^apps/cli/'] },
+      'Each service is its own process. Only the CLI and the test kit host the others.',
+      { path: '^apps/([^/]+)/', pathNot: ['^apps/(cli|test-kit)/'] },
       { path: '^apps/', pathNot: '^apps/$1/' },
     ),
     forbid(

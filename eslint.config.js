@@ -51,5 +51,7 @@ export default defineConfig(
       ],
     },
   },
+  // These stores act at once, behind ports that are asynchronous.
+  { files: ['libs/log/in-memory/**'], rules: { '@typescript-eslint/require-await': 'off' } },
   { files: tests, rules: { '@typescript-eslint/no-explicit-any': 'off' } },
 );

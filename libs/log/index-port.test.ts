@@ -8,7 +8,7 @@ import type { Index, Selection, StoredBatch, StoredCommit } from './ports.js';
 import { Database, type Views } from './postgres/database.js';
 import { PostgresIndex } from './postgres/postgres-index.js';
 import { Projection } from './postgres/projection.js';
-import { MemoryIndex } from './testing/memory-index.js';
+import { MemoryIndex } from './in-memory/memory-index.js';
 import { freshName, usePostgres } from './testing/real-stores.js';
 import { recordingLogger } from './testing/recording-logger.js';
 

@@ -8,7 +8,7 @@ import { ObjectStream } from './jetstream/object-stream.js';
 import { openStore } from './jetstream/store.js';
 import { download, prepareUpload } from './objects.js';
 import type { KeyStore, LogStream, ObjectStore, StreamMessage } from './ports.js';
-import { MemoryObjects, MemoryRegisters, MemoryStream } from './testing/memory-stores.js';
+import { MemoryObjects, MemoryRegisters, MemoryStream } from './in-memory/memory-stores.js';
 import { connectTo, eventually, freshName, useNats } from './testing/real-stores.js';
 
 interface Stores {

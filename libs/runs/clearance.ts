@@ -12,7 +12,7 @@ import { consult } from './premises.js';
 import { known, lineOf, stepPath } from './queries.js';
 import { mustWaitFor, resourceOf } from './resources.js';
 import type { Order } from './state.js';
-import { policyOf, policyScope } from './tool-policy.js';
+import { argsOf, policyOf, policyScope } from './tool-policy.js';
 import { naming, type Events, type Turn } from './turn.js';
 
 /** One call of a tool, as a worker asks for it or is about to. */
@@ -108,7 +108,7 @@ export function* clear(turn: Turn, order: Order, call: Call): Events<Clearance> 
 
 /** What a call of the tool changes, if its contract says. */
 export function resourceFor(turn: Turn, contract: Contract, args: Json): string {
-  const name = policyOf(contract).resource?.render(policyScope(args, turn.nowMs));
+  const name = policyOf(contract).resource?.render(policyScope(contract, args, turn.nowMs));
   return name ? resourceOf(turn, evaluatedName(`the resource of ${contract.name}`, name)) : '';
 }
 
@@ -124,14 +124,17 @@ function* adopt(turn: Turn, order: Order, call: Call, key: string, outputContent
   yield turn.event('effectAdopted', { ...naming(order), ...adopted, idempotencyKey: key });
 }
 
-function callScope(turn: Turn, order: Order, tool: string, args: Json): Scope {
-  return { ...turn.in(order.frame).scope(turn.nowMs, order), names: { tool, args } };
+function callScope(turn: Turn, order: Order, contract: Contract, args: Json): Scope {
+  return {
+    ...turn.in(order.frame).scope(turn.nowMs, order),
+    names: { tool: contract.name, args: argsOf(contract, args) },
+  };
 }
 
 function keyFor(turn: Turn, order: Order, contract: Contract, args: Json): string {
   const name =
-    policyOf(contract).key?.render(policyScope(args, turn.nowMs)) ??
-    turn.stepOf(order)?.key?.render(callScope(turn, order, contract.name, args));
+    policyOf(contract).key?.render(policyScope(contract, args, turn.nowMs)) ??
+    turn.stepOf(order)?.key?.render(callScope(turn, order, contract, args));
   return name ? keyOf(evaluatedName('key', name)) : '';
 }
 
@@ -156,13 +159,13 @@ function* demandOf(
   for (const level of order.role !== 'step' ? [] : contract.effect ? lineOf(order) : [order]) {
     const step = turn.stepOf(level);
     if (!step?.approval) continue;
-    const scope = callScope(turn, level, contract.name, args);
+    const scope = callScope(turn, level, contract, args);
     const verdict = yield* consult(turn.in(level.frame), step.approval, scope, { stepId: step.id });
     const demand = verdict ? asks(step.approval, verdict, step) : 'unread';
     if (demand) return demand;
   }
   const { approval } = policyOf(contract);
-  return approval && asks(approval, approval.test(policyScope(args, turn.nowMs)), own);
+  return approval && asks(approval, approval.test(policyScope(contract, args, turn.nowMs)), own);
 }
 
 /** The idempotency key to try the effect with, once the order may use the run's claim. */

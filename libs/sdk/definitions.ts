@@ -1,6 +1,7 @@
 import { usageOf, type Cost } from '#lib/contracts/amounts.js';
 import { limits, NAME_PATTERN } from '#lib/contracts/limits.js';
 import type { BudgetFile, JsonSchema, PlanFile } from '#lib/contracts/plan-file.js';
+import { jsonSchemaOf, type InputOf, type OutputOf, type Schema } from '#lib/contracts/standard-schema.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { AgentBeliefs } from './agent-beliefs.js';
 import type { AgentMemory } from './agent-memory.js';
@@ -99,7 +100,7 @@ export interface AgentContext extends WorkContext {
   /** Its calls of effects are only proposed, and give null. */
   readonly isolated: boolean;
   /** Calls a tool that the work order allows and this worker has. While it waits for approval, the slot is free. */
-  call<I, O>(tool: Tool<I, O>, input: I): Promise<O>;
+  call<I, O>(tool: Tool<I, O, never, unknown>, input: NoInfer<I>): Promise<O>;
   call(tool: string, input: unknown): Promise<unknown>;
   /** Runs something costly, such as a model call, and journals its JSON result. `cost` is reserved first. */
   journal<T>(name: string, work: () => T | Promise<T>, options?: { cost?: Cost; versions?: ModelVersions }): Promise<T>;
@@ -108,7 +109,7 @@ export interface AgentContext extends WorkContext {
   /** A tool or an agent that the work order names, if this worker has it. A planner may ask of any. */
   describe(named: Named): Description | undefined;
   /** Gives a person's answer. The slot is free meanwhile. */
-  ask<T = unknown>(question: string | Question): Promise<T>;
+  ask<T = unknown, S extends Schema = Schema>(question: string | Question<S>): Promise<OutputOf<S, T>>;
   /** Gives the result of a child. The slot is free meanwhile. */
   delegate<T = unknown>(child: Delegation): Promise<T>;
   /** Ends this specialist's part. The receiver's result is the step's. */
@@ -122,12 +123,12 @@ export interface AgentContext extends WorkContext {
 /** A definition, or its name. */
 export type Named = string | { readonly name: string };
 
-export interface Question {
+export interface Question<S extends Schema = Schema> {
   text: string;
   /** What the person is shown with it. */
   input?: unknown;
   /** What the answer must meet. */
-  schema?: JsonSchema;
+  schema?: S;
   /** Default: the step's `expiresMs`, or seven days. */
   expiresMs?: number;
   /** The answer if it expires. */
@@ -149,21 +150,21 @@ export interface Delegation {
   budget?: BudgetFile;
 }
 
-interface Described {
+interface Described<In extends Schema = Schema> {
   name: string;
   /** A run keeps the version it began with. Default "1". */
   version?: string;
   description?: string;
-  /** Input that fails it is refused before anything runs. */
-  input?: JsonSchema;
+  /** Zod or JSON Schema. Input that fails it is refused before anything runs. */
+  input?: In;
   /** How many of its work orders one worker takes at once. Default: the worker's own setting. */
   slots?: number;
   /** The credentials that it may read. */
   credentials?: readonly string[];
 }
 
-export interface ToolOptions<I, O> extends Described {
-  output?: JsonSchema;
+export interface ToolOptions<I, O, In extends Schema = Schema, Out extends Schema = Schema> extends Described<In> {
+  output?: Out;
   /** The tool changes the world, so each call passes the manager's gate. Default false. */
   effect?: boolean;
   /** Trying the effect again with the same `idempotencyKey` is harmless. Default false. */
@@ -189,8 +190,13 @@ export interface ToolOptions<I, O> extends Described {
 
 export type Finding<O> = { found: true; output?: O } | { found: false };
 
-export interface SpecialistOptions<I, O> extends Described {
-  output?: JsonSchema;
+export interface SpecialistOptions<
+  I,
+  O,
+  In extends Schema = Schema,
+  Out extends Schema = Schema,
+> extends Described<In> {
+  output?: Out;
   /** What it is given when it is run by name. In a plan, the step says. */
   tools?: readonly Named[];
   handoffs?: readonly Named[];
@@ -199,7 +205,7 @@ export interface SpecialistOptions<I, O> extends Described {
   run(input: I, context: AgentContext): O | Promise<O>;
 }
 
-export interface PlannerOptions<I> extends Described {
+export interface PlannerOptions<I, In extends Schema = Schema> extends Described<In> {
   /** Bounds a run or a child that starts from this planner: its own work, and that of all its plans. */
   budget?: BudgetFile;
   /** Returns a plan, or its text. To give up, throw a `WorkError` with `retry: false`. */
@@ -226,27 +232,44 @@ export interface Repair {
   effects: { stepId: string; tool: string; input: unknown; output: unknown; compensable: boolean }[];
 }
 
-export type Tool<I = unknown, O = unknown> = ToolOptions<I, O> & { readonly kind: 'tool' };
-export type Specialist<I = unknown, O = unknown> = SpecialistOptions<I, O> & { readonly kind: 'specialist' };
-export type Planner<I = unknown> = PlannerOptions<I> & { readonly kind: 'planner' };
+/** A definition as its callers see it: they send `I`, and get `O`. */
+export interface Typed<I = unknown, O = unknown> {
+  readonly kind: 'tool' | 'specialist' | 'planner';
+  readonly name: string;
+  /** Never set: it carries the types. */
+  readonly '~types'?: { readonly input: I; readonly output: O };
+}
+
+/** Its own function takes and returns other types than its callers see, where a schema has defaults or transforms. */
+export type Tool<I = unknown, O = unknown, Takes = I, Returns = O> = ToolOptions<Takes, Returns> &
+  Typed<I, O> & { readonly kind: 'tool' };
+export type Specialist<I = unknown, O = unknown, Takes = I, Returns = O> = SpecialistOptions<Takes, Returns> &
+  Typed<I, O> & { readonly kind: 'specialist' };
+export type Planner<I = unknown, Takes = I> = PlannerOptions<Takes> & Typed<I> & { readonly kind: 'planner' };
 
 /** Anything that a worker can serve. */
 export type Definition = Tool | Specialist | Planner;
 
 /** Defines one typed function that plans and specialists can call. */
-export function tool<I = unknown, O = unknown>(options: ToolOptions<I, O>): Tool<I, O> {
+export function tool<I = unknown, O = unknown, In extends Schema = Schema, Out extends Schema = Schema>(
+  options: ToolOptions<OutputOf<In, I>, InputOf<Out, O>, In, Out>,
+): Tool<InputOf<In, I>, OutputOf<Out, O>, OutputOf<In, I>, InputOf<Out, O>> {
   const problem = problemWithSafeguards(checked(options, 'run'));
   if (problem) throw new PremiseError('config_invalid', `cannot define ${JSON.stringify(options.name)}: ${problem}`);
   return { ...options, kind: 'tool' };
 }
 
 /** Defines a worker for whole work orders, which may call the tools that an order allows. */
-export function specialist<I = unknown, O = unknown>(options: SpecialistOptions<I, O>): Specialist<I, O> {
+export function specialist<I = unknown, O = unknown, In extends Schema = Schema, Out extends Schema = Schema>(
+  options: SpecialistOptions<OutputOf<In, I>, InputOf<Out, O>, In, Out>,
+): Specialist<InputOf<In, I>, OutputOf<Out, O>, OutputOf<In, I>, InputOf<Out, O>> {
   return { ...checked(options, 'run'), kind: 'specialist' };
 }
 
 /** Defines an agent that writes a run's first plan and repairs it. */
-export function planner<I = unknown>(options: PlannerOptions<I>): Planner<I> {
+export function planner<I = unknown, In extends Schema = Schema>(
+  options: PlannerOptions<OutputOf<In, I>, In>,
+): Planner<InputOf<In, I>, OutputOf<In, I>> {
   return { ...checked(options, 'plan'), kind: 'planner' };
 }
 
@@ -256,7 +279,7 @@ export function isDefinition(value: unknown): value is Definition {
   return value.kind === 'tool' || value.kind === 'specialist' || value.kind === 'planner';
 }
 
-function checked<T extends Described>(options: T, method: keyof T & string): T {
+function checked<T extends Described & { output?: Schema }>(options: T, method: keyof T & string): T {
   const refuse = (problem: string): never => {
     throw new PremiseError('config_invalid', `cannot define ${JSON.stringify(options.name)}: ${problem}`);
   };
@@ -273,6 +296,13 @@ function checked<T extends Described>(options: T, method: keyof T & string): T {
     refuse('slots is a whole number above 0');
   }
   if (typeof options[method] !== 'function') refuse(`${method} must be a function`);
+  for (const side of ['input', 'output'] as const) {
+    try {
+      jsonSchemaOf(options[side], side);
+    } catch (error) {
+      refuse(`in its ${side} schema, ${messageOf(error)}`);
+    }
+  }
   return options;
 }
 

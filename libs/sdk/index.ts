@@ -1,7 +1,10 @@
 export type { Cost } from '#lib/contracts/amounts.js';
 export type { BudgetFile, HandoffFile, JsonSchema, PlanFile, StepFile } from '#lib/contracts/plan-file.js';
+export type { InputOf, OutputOf, Schema, StandardSchema } from '#lib/contracts/standard-schema.js';
 export { PremiseError, type ErrorCode } from '#lib/platform/errors.js';
 export * from './definitions.js';
+export * from './plan-builder/build-plan.js';
+export type { Ref, Template } from './plan-builder/references.js';
 export { Credentials } from './worker/credentials.js';
 export type * from './run.js';
 export type * from './run-detail.js';

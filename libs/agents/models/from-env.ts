@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { PremiseError } from '#lib/platform/errors.js';
 import { WorkError } from '#lib/sdk/index.js';
 import { checkedModel, type Model, type ModelOptions } from './model.js';
@@ -40,7 +41,7 @@ export function modelFromEnv(env: Env = process.env): Model | undefined {
 export function requireModel(given?: Model, env: Env = process.env): Model {
   let found: Model | undefined;
   try {
-    found = given ?? modelFromEnv(env);
+    found = standInModel.getStore() ?? given ?? modelFromEnv(env);
   } catch (cause) {
     throw cause instanceof PremiseError ? new WorkError(cause.message, { retry: false, cause }) : cause;
   }
@@ -74,3 +75,6 @@ function priceOf(text: string): unknown {
   const [, input, output] = /^\$?([\d.]+)\s*[,/]\s*\$?([\d.]+)$/.exec(text === '0' ? '0,0' : text) ?? [];
   return { input: Number(input), output: Number(output) };
 }
+
+/** Set by the test kit around its work, so that no test reaches a real model. */
+export const standInModel: AsyncLocalStorage<Model | undefined> = new AsyncLocalStorage();

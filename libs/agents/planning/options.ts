@@ -1,6 +1,6 @@
 import { limits } from '#lib/contracts/limits.js';
 import { PremiseError, WorkError } from '#lib/sdk/index.js';
-import type { AgentContext, BudgetFile, Description, JsonSchema, Named } from '#lib/sdk/index.js';
+import type { AgentContext, BudgetFile, Description, JsonSchema, Named, Schema } from '#lib/sdk/index.js';
 import type { Model } from '../models/index.js';
 
 /** What a model planner and a tree search both take. */
@@ -21,7 +21,7 @@ export interface PlanningOptions {
   /** The most steps that the model may write at once. Default 8. */
   maxSteps?: number;
   /** Default: an object with a `task`. */
-  input?: JsonSchema;
+  input?: Schema;
   slots?: number;
 }
 

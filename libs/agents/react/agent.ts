@@ -1,5 +1,6 @@
 import { limits } from '#lib/contracts/limits.js';
-import { PremiseError, specialist, WorkError, type AgentContext, type Named, type Specialist } from '#lib/sdk/index.js';
+import { PremiseError, specialist, WorkError } from '#lib/sdk/index.js';
+import type { AgentContext, InputOf, Named, OutputOf, Schema, Specialist } from '#lib/sdk/index.js';
 import { Recollection } from '../conversation/recollection.js';
 import { requireModel } from '../models/from-env.js';
 import { Reflection } from '../reflection/reflection.js';
@@ -22,18 +23,20 @@ const TASK = {
 };
 
 /** Defines a specialist in which a model chooses what to call, until it has a result. */
-export function agent<I = Task, O = Answer>(options: AgentOptions<I, O>): Specialist<I, O> {
+export function agent<I = Task, O = Answer, In extends Schema = Schema, Out extends Schema = Schema>(
+  options: AgentOptions<OutputOf<In, I>, OutputOf<Out, O>, In, Out>,
+): Specialist<InputOf<In, I>, OutputOf<Out, O>, OutputOf<In, I>, InputOf<Out, O>> {
   const own = options as AnyAgent;
   const problem = problemWithOptions(own);
   if (problem)
     throw new PremiseError('config_invalid', `cannot define ${JSON.stringify(own.name)}: ${problem.message}`);
-  const { name, version, description, slots, input = TASK, output, handoffs, budget } = options;
+  const { name, version, description, slots, input = TASK, output, handoffs, budget } = own;
   const lent = needsOf(options.delegates);
-  return specialist({
+  return specialist<never, never>({
     ...{ name, version, description, slots, input, output, handoffs, budget },
     tools: distinct([...(options.tools ?? []), ...lent.tools]),
     delegates: distinct([...(options.delegates ?? []), ...lent.delegates]),
-    run: (given, context) => run(own, given, context) as Promise<O>,
+    run: (given, context) => run(own, given, context) as Promise<never>,
   });
 }
 

@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto';
 import { compileSchema } from '#lib/contracts/json-schema.js';
 import { limits } from '#lib/contracts/limits.js';
+import { jsonSchemaOf, parseWith } from '#lib/contracts/standard-schema.js';
 import { truncate } from '#lib/contracts/text.js';
 import { messageOf } from '#lib/platform/errors.js';
 import type { AgentContext, WorkError } from '#lib/sdk/index.js';
@@ -53,7 +54,7 @@ export async function react(work: Work, opening: readonly PromptItem[], label: s
   const transcript = new Transcript(Math.floor(model.contextTokens / 4));
   const failed = (why: string): Failed => ({ kind: 'failed', why, account: transcript.account });
   const tools = actor.actions.map(({ name, description, input }) => ({ name, description, input }));
-  const output = agent.output ?? context.outputSchema;
+  const output = jsonSchemaOf(agent.output, 'input') ?? context.outputSchema;
   const seen = new Set<string>();
   for (let number = 1, stalls = 0; number <= maxTurns; number++) {
     const name = `${label}turn ${number}`;
@@ -120,9 +121,11 @@ async function rejectionOf(
   name: string,
 ): Promise<string | undefined> {
   const { check } = agent;
+  const parsed = await parseWith(agent.output, result);
+  if (parsed.problem !== undefined) return parsed.problem;
   const problem =
-    (context.outputSchema && compileSchema(context.outputSchema)(result)) ??
-    (check && (await context.journal(`${name}, check`, () => problemFrom(() => check(result, input)))));
+    (context.outputSchema && compileSchema(context.outputSchema)(parsed.value)) ??
+    (check && (await context.journal(`${name}, check`, () => problemFrom(() => check(parsed.value, input)))));
   if (problem || context.completeWhen.length === 0) return problem ?? undefined;
   // The manager's reason comes only to the next attempt. That journals it, and later ones find it there.
   let isNew = false;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { limits } from '#lib/contracts/limits.js';
-import type { MemoryClass, SpecialistOptions } from '#lib/sdk/index.js';
+import { isStandardSchema } from '#lib/contracts/standard-schema.js';
+import type { MemoryClass, Schema, SpecialistOptions } from '#lib/sdk/index.js';
 import type { Model } from '../models/model.js';
 
 /** True if all is well. Otherwise false, or what is wrong. */
@@ -39,7 +40,12 @@ export interface ReflectionOptions<I = Task> {
   ttlMs?: number;
 }
 
-export interface AgentOptions<I = Task, O = Answer> extends Omit<SpecialistOptions<I, O>, 'run' | 'credentials'> {
+export interface AgentOptions<
+  I = Task,
+  O = Answer,
+  In extends Schema = Schema,
+  Out extends Schema = Schema,
+> extends Omit<SpecialistOptions<I, O, In, Out>, 'run' | 'credentials'> {
   instructions: string;
   /** Default: that of the worker's environment. */
   model?: Model;
@@ -68,6 +74,7 @@ const name = z.string().min(1).max(limits.keyChars);
 const named = z.array(z.union([z.string(), z.object({ name: z.string() })], 'expected a definition or its name'));
 const callable = z.instanceof(Function, { error: 'expected a function' });
 const mapping = z.record(z.string(), z.unknown());
+const schema = z.union([z.custom(isStandardSchema), mapping], 'expected a schema');
 const memory = z.strictObject({
   scope: name,
   k: z.int().min(0).max(100).optional(),
@@ -88,7 +95,7 @@ const reflection = z
 const OPTIONS = z
   .strictObject({
     ...{ name: z.unknown(), version: z.unknown(), slots: z.unknown(), description: z.string() },
-    ...{ input: mapping, output: mapping, budget: mapping, tools: named, handoffs: named, delegates: named },
+    ...{ input: schema, output: schema, budget: mapping, tools: named, handoffs: named, delegates: named },
     model: z.object({ contextTokens: z.number('expected what model() gives') }, 'expected what model() gives'),
     memory: z.preprocess((given) => (typeof given === 'string' ? { scope: given } : given), memory),
     maxTurns: z.int().min(1).max(limits.agentTurns),

@@ -4,7 +4,7 @@ import { addressKey, type Address, type Decider, type Listener, type Model } fro
 import { addressOf, decodeBatch, decodeCommit, lastEventOf } from '../format.js';
 import { partitionOf } from '../names.js';
 import type { StoredBatch, StoredCommit, StreamMessage } from '../ports.js';
-import type { MemoryObjects } from './memory-stores.js';
+import type { MemoryObjects } from '../in-memory/memory-stores.js';
 import { unfolded } from './unfolded.js';
 
 export interface AuditedCommit extends StoredCommit {

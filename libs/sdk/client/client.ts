@@ -39,6 +39,9 @@ export interface ClientOptions {
   onUnavailable?: (error: PremiseError) => void;
 }
 
+/** What carries a client's calls. */
+export type Transport = Pick<Channel, 'server' | 'unary' | 'stream' | 'retrier' | 'close'>;
+
 export interface CallOptions {
   /** Stops the call, and not the run. */
   signal?: AbortSignal;
@@ -120,12 +123,14 @@ export class Client {
   readonly details: RunDetails = new RunDetails((method, request, options) =>
     this.call(runs, method, request, options),
   );
-  private readonly channel: Channel;
+  private readonly channel: Transport;
   private readonly patienceMs: number;
   private readonly positions = new Map<string, string>();
 
-  constructor({ server, patienceMs = 30_000, onUnavailable }: ClientOptions = {}) {
-    this.channel = new Channel(server || process.env.PREMISE_SERVER || `127.0.0.1:${DEFAULT_GRPC_PORT}`, onUnavailable);
+  /** Only the test kit gives a `transport`. */
+  constructor({ server, patienceMs = 30_000, onUnavailable }: ClientOptions = {}, transport?: Transport) {
+    this.channel =
+      transport ?? new Channel(server || process.env.PREMISE_SERVER || `127.0.0.1:${DEFAULT_GRPC_PORT}`, onUnavailable);
     this.patienceMs = patienceMs;
   }
 
@@ -208,6 +213,15 @@ export class Client {
     const page = await this.call(runs, runs.methods.listRuns, request, { signal });
     const listed = page.runs.map((run) => ({ ...summaryOf(run), ...(run.goal && { goal: fromText(run.goal) }) }));
     return { runs: listed, nextPageToken: page.nextPageToken || null };
+  }
+
+  /** Every run that `list` finds, newest first. Each page is fetched when it is reached, and again if that fails. */
+  async *listAll(options: ListOptions = {}): AsyncGenerator<RunPage['runs'][number], void> {
+    for (let pageToken: string | null = options.pageToken ?? ''; pageToken !== null;) {
+      const page: RunPage = await this.list({ ...options, pageToken });
+      yield* page.runs;
+      pageToken = page.nextPageToken;
+    }
   }
 
   /** What a run, given by its id, or a memory, a belief or a step's result rests on, down to its sources. */

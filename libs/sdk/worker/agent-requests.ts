@@ -3,6 +3,7 @@ import { budgetOf } from '#lib/contracts/amounts.js';
 import type { Await } from '#lib/contracts/generated/premise/v1/worker.js';
 import type { Json } from '#lib/contracts/json.js';
 import { limits } from '#lib/contracts/limits.js';
+import { jsonSchemaOf } from '#lib/contracts/standard-schema.js';
 import { toText } from '#lib/contracts/text.js';
 import { WorkError, type Delegation, type Question } from '../definitions.js';
 import { payloadOf } from './calls.js';
@@ -25,7 +26,7 @@ export function questionOf({ text, input, schema, expiresMs, defaultAnswer }: Qu
   const value = {
     text: toText(text),
     input: optional(input, 'the input'),
-    schema: optional(schema, 'the schema'),
+    schema: optional(jsonSchemaOf(schema, 'input'), 'the schema'),
     expiresMs: Math.ceil(expiresMs ?? 0),
     defaultAnswer: optional(defaultAnswer, 'the default answer'),
   };

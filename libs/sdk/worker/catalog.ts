@@ -3,6 +3,7 @@ import { Contract, ContractKind } from '#lib/contracts/generated/premise/v1/work
 import { compileSchema, type Validator } from '#lib/contracts/json-schema.js';
 import { jsonBytes } from '#lib/contracts/json.js';
 import type { JsonSchema } from '#lib/contracts/plan-file.js';
+import { jsonSchemaOf } from '#lib/contracts/standard-schema.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { Definition } from '../definitions.js';
 import { nameOf } from './agent-requests.js';
@@ -49,8 +50,8 @@ export class WorkerCatalog {
 
 function prepare(definition: Definition, shared: boolean): Served {
   const { kind, name, version = '1', description = '' } = definition;
-  const inputSchema = schemaBytes(definition.input);
-  const outputSchema = schemaBytes(kind === 'planner' ? undefined : definition.output);
+  const inputSchema = schemaBytes(jsonSchemaOf(definition.input, 'input'));
+  const outputSchema = schemaBytes(kind === 'planner' ? undefined : jsonSchemaOf(definition.output, 'output'));
   const effect = kind === 'tool' && definition.effect === true;
   const idempotent = kind === 'tool' && definition.idempotent === true;
   const compile = (which: string, schema: Uint8Array): Validator => {

@@ -9,6 +9,7 @@ import {
 import { parseJson, parseResult, stringifyJson, type Json } from '#lib/contracts/json.js';
 import { checkSize, limits } from '#lib/contracts/limits.js';
 import type { JsonSchema } from '#lib/contracts/plan-file.js';
+import { isStandardSchema, jsonSchemaOf, parseWith } from '#lib/contracts/standard-schema.js';
 import { fromText, truncate, utf8 } from '#lib/contracts/text.js';
 import { sleep } from '#lib/platform/clock.js';
 import { messageOf } from '#lib/platform/errors.js';
@@ -34,6 +35,7 @@ import { Calls, payloadOf, type ToolCall, type Try } from './calls.js';
 import type { Served, WorkerCatalog } from './catalog.js';
 import type { Credentials } from './credentials.js';
 import { failure, type Ending } from './endings.js';
+import { checkRecorded, invalidOutput, parsedInput, parsedOutput } from './parsing.js';
 import { Passage } from './passage.js';
 import { agentMemory } from './memory-calls.js';
 import { ServiceCalls, type Once } from './service-calls.js';
@@ -93,28 +95,42 @@ export class Execution {
     const { definition, contract } = served;
     const { reconcileKey } = this.order;
     const input = checkedInput(served, parseJson(this.order.input, 'the input'));
+    const parsed = await parsedInput(definition, input);
     switch (definition.kind) {
       case 'tool': {
         const lone = { input, idempotencyKey: reconcileKey, evidence: this.evidence, meter: undefined };
-        if (reconcileKey) return await definition.reconcile?.(input, this.toolContext(definition, lone));
+        if (reconcileKey) {
+          const finding = await definition.reconcile?.(parsed, this.toolContext(definition, lone));
+          if (!finding?.found || finding.output === undefined) return finding;
+          return { ...finding, output: await parsedOutput(definition, finding.output) };
+        }
         // The manager checks this output, as it does every result.
-        if (contract.effect || contract.cost) return this.runTool(definition, contract, input, () => undefined);
-        return await definition.run(input, this.toolContext(definition, lone));
+        if (contract.effect || contract.cost) {
+          return this.runTool(definition, contract, { input, parsed }, (output) => checkRecorded(definition, output));
+        }
+        return parsedOutput(definition, await definition.run(parsed, this.toolContext(definition, lone)));
       }
       case 'specialist':
-        return await definition.run(input, this.agentContext(definition));
+        return parsedOutput(definition, await definition.run(parsed, this.agentContext(definition)));
       case 'planner': {
         const repair =
           this.order.repair.length > 0 ? (parseResult(utf8(this.order.repair)) as unknown as Repair) : undefined;
-        return await definition.plan({ input, repair }, this.agentContext(definition));
+        return await definition.plan({ input: parsed, repair }, this.agentContext(definition));
       }
     }
   }
 
-  private runTool(tool: Tool, { cost }: Contract, input: Json, check: ToolCall['check']): Promise<Json> {
+  private runTool(
+    tool: Tool,
+    { cost }: Contract,
+    { input, parsed }: { input: Json; parsed: unknown },
+    check: ToolCall['check'],
+  ): Promise<Json> {
     const run = async (attempt: Try): Promise<unknown> => {
       try {
-        return await tool.run(attempt.input, this.toolContext(tool, attempt));
+        // An approver may have edited the arguments.
+        const given = attempt.input === input ? parsed : await parsedInput(tool, attempt.input);
+        return await parsedOutput(tool, await tool.run(given, this.toolContext(tool, attempt)));
       } catch (error) {
         throw redactedError(error, this.credentials);
       }
@@ -133,14 +149,17 @@ export class Execution {
     if (served?.definition.kind !== 'tool') throw new WorkError(`this worker has no tool named ${name}`);
     const what = `the input of ${name}`;
     const input = checkedInput(served, parseJson(payloadOf(given, what), what));
+    const tool = served.definition;
+    // Before the gate, so that nobody is asked to approve a call that cannot be made.
+    const parsed = isStandardSchema(tool.input) ? await parsedInput(tool, input) : input;
     if (this.order.isolated && served.contract.effect) {
       this.calls.leave({ proposal: [{ tool: name, input }] });
       return null;
     }
-    return this.runTool(served.definition, served.contract, input, (output) => {
+    return this.runTool(tool, served.contract, { input, parsed }, (output) => {
+      checkRecorded(tool, output);
       const problem = served.checkOutput(output);
-      if (problem)
-        throw new WorkError(`the output of ${name} does not meet its schema: ${problem}`, { code: 'output_invalid' });
+      if (problem) throw invalidOutput(name, problem);
     });
   }
 
@@ -152,8 +171,8 @@ export class Execution {
     if (!served) return undefined;
     const { definition, contract } = served;
     const { name, description, effect } = contract;
-    const output = definition.kind === 'planner' ? undefined : definition.output;
-    const described = { name, description, effect, input: definition.input, output };
+    const output = definition.kind === 'planner' ? undefined : jsonSchemaOf(definition.output, 'output');
+    const described = { name, description, effect, input: jsonSchemaOf(definition.input, 'input'), output };
     if (definition.kind !== 'specialist') return described;
     return { ...described, tools: contract.tools, delegates: contract.delegates, budget: definition.budget };
   }
@@ -187,9 +206,21 @@ export class Execution {
 
   private async ask(asked: string | Question): Promise<unknown> {
     const question = typeof asked === 'string' ? { text: asked } : asked;
-    const subject = questionOf(question);
-    const label = this.label(`ask ${stringifyJson([question.text, question.input])}`);
-    return valueOf(await this.calls.outcome(label, 'the question', subject), 'the question');
+    const { schema, defaultAnswer } = question;
+    const unfit =
+      isStandardSchema(schema) && defaultAnswer !== undefined && (await parseWith(schema, defaultAnswer)).problem;
+    if (unfit) throw new WorkError(`the default answer does not meet the schema: ${unfit}`, { retry: false });
+    // Only this worker knows the schema's refinements, so an answer that fails one leads to a new question.
+    for (let { text } = question; ;) {
+      const subject = questionOf({ ...question, text });
+      const label = this.label(`ask ${stringifyJson([question.text, question.input])}`);
+      const answer = await parseWith(
+        schema,
+        valueOf(await this.calls.outcome(label, 'the question', subject), 'the question'),
+      );
+      if (answer.problem === undefined) return answer.value;
+      text = `${question.text}\nThe last answer was not accepted: ${answer.problem}`;
+    }
   }
 
   private async delegate(delegation: Delegation): Promise<unknown> {

@@ -26,7 +26,7 @@ export function remoteTool(server: string, config: McpServerConfig, remote: Remo
   const readOnly = config.readOnly === 'annotated' ? remote.annotations?.readOnlyHint === true : among(config.readOnly);
   // A tool that is named for approval gets it, whatever its server says of it.
   const effect = !readOnly || (Array.isArray(config.approval) && among(config.approval));
-  return tool({
+  return tool<Record<string, unknown>, McpOutput>({
     name: nameOf(server, remote.name),
     description: truncate(remote.description ?? remote.title ?? '', limits.detailChars),
     input: usableSchema(remote.inputSchema),

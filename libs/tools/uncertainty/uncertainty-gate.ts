@@ -62,7 +62,7 @@ export const uncertaintyCheck: Tool<CheckInput, Verdict> = tool({
 });
 
 /** The rule as a plan's step, which can put a doubtful case to a person. */
-export const uncertaintyGate: Specialist<GateInput, Verdict> = specialist({
+export const uncertaintyGate: Specialist<GateInput, Verdict> = specialist<GateInput, Verdict>({
   name: 'uncertainty.gate',
   description: 'Passes an estimate that is certain enough to act on. Otherwise it declines, or asks a person.',
   input: {
