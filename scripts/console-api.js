@@ -1,7 +1,7 @@
 // Writes the console's view of the HTTP API: its types, and where its answers hold users' JSON.
 // It reads the built gateway, whose routes come from the protos.
 import { writeFileSync } from 'node:fs';
-import { SERVICES } from '../dist/apps/gateway/grpc-transport.js';
+import { HTTP_SERVICES } from '../dist/apps/gateway/grpc-transport.js';
 import { membersOf } from '../dist/apps/gateway/http/json-shape.js';
 import { routesOf } from '../dist/apps/gateway/http/routes.js';
 import { isAlwaysWritten } from '../dist/apps/gateway/http/write-message.js';
@@ -55,7 +55,7 @@ function placesOf(shape, outer = []) {
   return places.length > 0 ? Object.fromEntries(places) : undefined;
 }
 
-const routes = routesOf(SERVICES);
+const routes = routesOf(HTTP_SERVICES);
 const methods = routes.map(
   ({ method: { name, input, output } }) =>
     `  ${name}: { request: ${messageType(input, true)}; response: ${messageType(output, false)} };\n`,

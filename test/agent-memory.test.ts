@@ -2,10 +2,10 @@ import { execFile } from 'node:child_process';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { agentMemoryLink } from '#app/worker/agent-memory.js';
 import * as wire from '#lib/contracts/generated/premise/v1/memory_service.js';
-import { Offer, WorkOrder } from '#lib/contracts/generated/premise/v1/worker.js';
+import { ContractKind, Offer } from '#lib/contracts/generated/premise/v1/worker.js';
 import { DEFAULT_TENANT } from '#lib/contracts/methods.js';
+import { agentMemoryLink } from '#lib/log/bus/agent-memory.js';
 import { BusClient } from '#lib/log/bus/bus-client.js';
 import { Nats } from '#lib/log/jetstream/connection.js';
 import { recordingLogger } from '#lib/log/testing/recording-logger.js';
@@ -164,7 +164,7 @@ describe('memory on the context', () => {
     const send = (method: any, fields: object): Promise<any> =>
       agentMemoryLink(bus)(
         Offer.create({ tenant: DEFAULT_TENANT }),
-        WorkOrder.create({ subject: 'ann' }),
+        { subject: 'ann', isolated: false, holder: 'w.1', name: 'scribe', kind: ContractKind.SPECIALIST },
         method,
         method.requestType.create({ scope: scope.name, ...fields }),
         signal,

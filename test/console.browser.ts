@@ -6,6 +6,7 @@ import { memoryTests } from './console/memory.js';
 import { runTests } from './console/runs.js';
 import { scaleTests } from './console/scale.js';
 import { emptyTests, shellTests } from './console/shell.js';
+import { signInTests } from './console/sign-in.js';
 import { Stage } from './console/stage.js';
 import { tourTests } from './console/tour.js';
 
@@ -22,4 +23,5 @@ describe('beliefs', () => beliefTests(stage));
 describe('memory and why', () => memoryTests(stage));
 describe('markup', () => markupTests(stage));
 describe('the shell', () => shellTests(stage));
+describe('with authentication', () => signInTests(stage));
 describe('at scale', () => scaleTests(stage));

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { SERVICES } from '#app/gateway/grpc-transport.js';
+import { HTTP_SERVICES } from '#app/gateway/grpc-transport.js';
 import { limits } from '#lib/contracts/limits.js';
 import { startOpsServer } from '#lib/platform/ops-server.js';
 import { PremiseProcess, TOOLS_MODULE } from './support/cli.js';
@@ -71,7 +71,7 @@ async function all(stream) {
 
 describe('calls', () => {
   it('serves every method of the gRPC API, and describes it', async () => {
-    const paths = SERVICES.flatMap(({ fullName, methods }) =>
+    const paths = HTTP_SERVICES.flatMap(({ fullName, methods }) =>
       Object.values(methods).map(({ name }) => `${fullName.split('.').at(-1)}/${name}`),
     );
     expect(Object.keys(document.paths)).toEqual(paths.map((path) => `/v1/${path}`));

@@ -26,8 +26,7 @@ class BeliefModule {}
 export function startBelief({ env, logger, signal }: ServiceOptions): Promise<Service> {
   return Teardown.around(async (teardown) => {
     const config = loadConfig(LogConfig, env);
-    const { natsUrl: url, natsReplicas: replicas } = config;
-    const nats = await Nats.connect({ url, name: 'premise-belief', replicas, logger, signal });
+    const nats = await Nats.connect({ ...config.nats, name: 'premise-belief', logger, signal });
     teardown.add(() => nats.close());
     const buses = connectBuses(nats, teardown);
     const why: Why = (tenant, ground) => new ChainWalks(buses, tenant).why(ground, 0);

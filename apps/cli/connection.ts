@@ -140,7 +140,11 @@ async function use<T>(
   ended?: (over: AbortSignal) => Promise<unknown>,
 ): Promise<T> {
   // That another command's server has ended is no news: this command goes on without it.
-  const client = new Client({ server, onUnavailable: temporary ? undefined : noteUnavailable });
+  const client = new Client({
+    server,
+    ...(connection.embedded && { tls: false }),
+    onUnavailable: temporary ? undefined : noteUnavailable,
+  });
   const over = new AbortController();
   void ended?.(over.signal).then(() => client.close());
   try {

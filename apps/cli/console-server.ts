@@ -56,10 +56,10 @@ export async function startConsoleServer(
 
 /** Its code is loaded by the first request, which keeps the command's start quick. */
 async function apiOf(server: string): Promise<HttpApi> {
-  const [{ HttpApi }, { SERVICES }, { createLogger }] = await Promise.all([
+  const [{ HttpApi }, { HTTP_SERVICES }, { createLogger }] = await Promise.all([
     import('#app/gateway/http/api.js'),
     import('#app/gateway/grpc-transport.js'),
     import('#lib/platform/logger.js'),
   ]);
-  return new HttpApi(SERVICES, server, [], createLogger('gateway', 'error'));
+  return new HttpApi(HTTP_SERVICES, { server }, createLogger('gateway', 'error'));
 }

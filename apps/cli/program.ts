@@ -1,6 +1,7 @@
 // The commands and their options. Each command's code is loaded only when it runs, which keeps `--help` quick.
 import { Argument, Command, Option } from 'commander';
 import { DEFAULT_GRPC_PORT, DEFAULT_HTTP_PORTS } from '#lib/platform/address.js';
+import { addAccess } from './access/program.js';
 import { addBeliefs } from './beliefs/program.js';
 import { addChain } from './chain/program.js';
 import { addEvals } from './evals/program.js';
@@ -53,6 +54,7 @@ export function buildProgram(): Command {
   addEvals(program, () => [loadOption(), allowHostOption()]);
   addSolve(program);
   addServers(program);
+  addAccess(program);
   addUpkeep(program);
   return program;
 }
@@ -229,6 +231,13 @@ function addServers(program: Command): void {
     .addOption(allowHostOption())
     .action(lazily(async () => (await import('./commands/serve.js')).serve));
   program
+    .command('worker')
+    .description('serve your tools and agents through a gateway, with the key in PREMISE_API_KEY, until stopped')
+    .argument('[modules...]', 'modules, or files of an agent or of mcpServers (default: PREMISE_LOAD)')
+    .option('--slots <n>', 'work orders at once, for each definition (default: PREMISE_SLOTS, or 64)', whole(1, 10_000))
+    .addOption(allowHostOption())
+    .action(lazily(async () => (await import('./commands/worker.js')).worker));
+  program
     .command('mcp')
     .description(
       "serve MCP to an editor, on standard input and output; without --data, it uses your user's data folder",
@@ -254,11 +263,16 @@ function addServers(program: Command): void {
 }
 
 function addUpkeep(program: Command): void {
-  program
-    .command('agents')
-    .description('list the planners, specialists and tools that workers offer')
+  const agents = program.command('agents').description('the planners, specialists and tools that workers offer');
+  agents
+    .command('list', { isDefault: true })
+    .description('list them, as `premise agents` does')
     .addOption(loadOption())
     .action(lazily(async () => (await import('./commands/admin.js')).agents));
+  agents
+    .command('remove <name>')
+    .description('forget one that a worker has offered through the gateway')
+    .action(lazily(async () => (await import('./commands/admin.js')).removeAgent));
   program
     .command('admin')
     .description('look after the stores')

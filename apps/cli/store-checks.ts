@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { satisfies } from 'semver';
 import { Nats } from '#lib/log/jetstream/connection.js';
-import type { Env } from '#lib/platform/config.js';
+import { loadConfig, ServiceConfig, type Env } from '#lib/platform/config.js';
 import { messageOf } from '#lib/platform/errors.js';
 import { createLogger } from '#lib/platform/logger.js';
 import { note } from './terminal.js';
@@ -13,7 +13,7 @@ export type Finding = readonly [status: 'ok' | 'warning', message: string];
 
 /** The services wait for their stores without end. Until `over`, this says which of the user's own is not there. */
 export function explainSlowStart(env: Env, over: AbortSignal): void {
-  const checks = { PREMISE_NATS_URL: checkNatsServer, PREMISE_POSTGRES_URL: checkPostgres };
+  const checks = { PREMISE_NATS_URL: () => checkNatsServer(env), PREMISE_POSTGRES_URL: checkPostgres };
   for (const [name, check] of Object.entries(checks)) {
     const url = env[name];
     if (!url) continue;
@@ -23,10 +23,10 @@ export function explainSlowStart(env: Env, over: AbortSignal): void {
   }
 }
 
-export async function checkNatsServer(url: string): Promise<Finding> {
+export async function checkNatsServer(env: Env): Promise<Finding> {
   const logger = createLogger('doctor', 'silent');
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const nats = await Nats.connect({ url, name: 'premise-doctor', replicas: 1, logger, signal });
+  const nats = await Nats.connect({ ...loadConfig(ServiceConfig, env).nats, name: 'premise-doctor', logger, signal });
   const version = nats.serverVersion;
   await nats.close();
   if (satisfies(version, '<2.10')) return ['warning', `NATS ${version} cannot fsync each write; use 2.10 or later`];

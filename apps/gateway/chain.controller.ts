@@ -1,25 +1,23 @@
-import { Controller, Inject } from '@nestjs/common';
-import { GrpcMethod } from '@nestjs/microservices';
-import { ChainWalks } from '#lib/chain/walks.js';
+import { Controller } from '@nestjs/common';
+import { GrpcMethod, Payload } from '@nestjs/microservices';
 import { checkCitation, hasOwner } from '#lib/contracts/citations.js';
 import type * as wire from '#lib/contracts/generated/premise/v1/chain_service.js';
 import { CitationKind, type Citation } from '#lib/contracts/generated/premise/v1/common.js';
 import { PremiseError } from '#lib/platform/errors.js';
+import { From, type Caller } from './access/caller.js';
 
 const SERVICE = 'ChainService';
 
 @Controller()
 export class ChainController {
-  constructor(@Inject(ChainWalks) private readonly walks: ChainWalks) {}
-
   @GrpcMethod(SERVICE)
-  async why({ subject, knownAtMs }: wire.WhyRequest): Promise<wire.WhyResponse> {
-    return { graph: await this.walks.why(checkedSubject(subject, true), knownAtMs) };
+  async why(@Payload() { subject, knownAtMs }: wire.WhyRequest, @From() caller: Caller): Promise<wire.WhyResponse> {
+    return { graph: await caller.walks.why(checkedSubject(subject, true), knownAtMs) };
   }
 
   @GrpcMethod(SERVICE)
-  async impact({ subject }: wire.ImpactRequest): Promise<wire.ImpactResponse> {
-    return { graph: await this.walks.impact(checkedSubject(subject, false)) };
+  async impact(@Payload() { subject }: wire.ImpactRequest, @From() caller: Caller): Promise<wire.ImpactResponse> {
+    return { graph: await caller.walks.impact(checkedSubject(subject, false)) };
   }
 }
 

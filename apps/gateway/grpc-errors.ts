@@ -2,7 +2,7 @@ import { Metadata, status } from '@grpc/grpc-js';
 import { Counter } from 'prom-client';
 import { ERROR_CODE_TRAILER } from '#lib/contracts/grpc.js';
 import { truncate } from '#lib/contracts/text.js';
-import { PremiseError, type ErrorKind } from '#lib/platform/errors.js';
+import { PremiseError, type ErrorCode, type ErrorKind } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 
 /** Clients refuse trailers past 8 KiB, and a message is percent-encoded. */
@@ -15,6 +15,12 @@ const STATUSES: Record<ErrorKind, status> = {
   refused: status.FAILED_PRECONDITION,
   unavailable: status.UNAVAILABLE,
   internal: status.INTERNAL,
+};
+
+const BY_CODE: Partial<Record<ErrorCode, status>> = {
+  unauthenticated: status.UNAUTHENTICATED,
+  forbidden: status.PERMISSION_DENIED,
+  quota_exceeded: status.RESOURCE_EXHAUSTED,
 };
 
 const errors = new Counter({
@@ -38,7 +44,7 @@ export function toGrpcError(thrown: unknown, logger: Logger): GrpcError {
   }
   const metadata = new Metadata();
   metadata.set(ERROR_CODE_TRAILER, code);
-  return { code: STATUSES[kind], message: fitInTrailer(message.toWellFormed()), metadata };
+  return { code: BY_CODE[code] ?? STATUSES[kind], message: fitInTrailer(message.toWellFormed()), metadata };
 }
 
 function fitInTrailer(message: string): string {

@@ -1,6 +1,6 @@
 import { Counter } from 'prom-client';
 import { triggerId } from '#lib/contracts/aggregate-ids.js';
-import { DEFAULT_TENANT, HOLD_MS, type Method } from '#lib/contracts/methods.js';
+import { HOLD_MS, type Method } from '#lib/contracts/methods.js';
 import type { BusClient, CallOptions, Target } from '#lib/log/bus/bus-client.js';
 import { callMethod, headsOf } from '#lib/log/bus/caller.js';
 
@@ -15,9 +15,10 @@ const calls = new Counter({
 
 /** The manager, as the gateway calls it for a tenant. */
 export class ManagerClient {
-  readonly tenant: string = DEFAULT_TENANT;
-
-  constructor(readonly bus: BusClient) {}
+  constructor(
+    readonly bus: BusClient,
+    readonly tenant: string,
+  ) {}
 
   /** Calls the owner of a run. `holds` says that it may hold its answer. */
   toRun<Request, Response>(

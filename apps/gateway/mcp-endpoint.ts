@@ -7,7 +7,6 @@ import { messageOf } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import type { Page } from '#lib/platform/ops-server.js';
 import { Client } from '#lib/sdk/index.js';
-import { foreignHostProblem } from './http/host-check.js';
 
 /** JSON-RPC's first code for a server's own errors. */
 const SERVER_ERROR = -32_000;
@@ -17,15 +16,14 @@ export class McpEndpoint {
   private readonly client: Client;
   private readonly handler: McpHttpHandler;
 
-  /** `server` is this gateway's own gRPC address, and `hosts` the names that it has besides loopback's. */
-  constructor(
-    server: string,
-    private readonly hosts: readonly string[],
-    logger: Logger,
-  ) {
-    this.client = new Client({ server });
+  /** `server` is this gateway's own gRPC address. */
+  constructor(server: string, logger: Logger) {
+    this.client = new Client({ server, tls: false, apiKey: '' });
     this.handler = createMcpHandler(
-      ({ requestInfo }) => createMcpServer((work) => work(this.client), defaultsOf(requestInfo?.url ?? '')),
+      ({ requestInfo }) => {
+        const client = this.client.withKey(requestInfo?.headers.get('authorization')?.replace(/^Bearer +/i, '') ?? '');
+        return createMcpServer((work) => work(client), defaultsOf(requestInfo?.url ?? ''));
+      },
       // Its message may quote the request.
       { onerror: ({ name }) => logger.debug({ error: name }, 'an MCP request failed') },
     );
@@ -33,8 +31,6 @@ export class McpEndpoint {
 
   async serve(request: IncomingMessage, closed: AbortSignal): Promise<Page> {
     const { method = 'GET', url = '', headers } = request;
-    const problem = foreignHostProblem(headers, this.hosts);
-    if (problem) return refusal(403, problem);
     if (method !== 'POST') return { ...refusal(405, 'use POST'), headers: { allow: 'POST' } };
     try {
       defaultsOf(url);

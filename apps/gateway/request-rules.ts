@@ -12,16 +12,18 @@ import {
 } from 'class-validator';
 import type { File } from '#lib/contracts/generated/premise/v1/common.js';
 import { AskKind, RunStatus } from '#lib/contracts/generated/premise/v1/run.js';
-import { limits, NAME_PATTERN } from '#lib/contracts/limits.js';
+import { limits, NAME_PATTERN, TENANT_PATTERN } from '#lib/contracts/limits.js';
 import { PremiseError } from '#lib/platform/errors.js';
 
 const MAX_POSITIONS = 1_024;
+/** The latest that a Date can hold. */
+const MAX_TIME_MS = 8.64e15;
 const MAX_PATH_CHARS = 2_048;
 
 /** Text that becomes an id: it is stored unsealed, and shown in lists and logs. */
-function IsId(): PropertyDecorator {
+function IsId(mostChars: number = limits.keyChars): PropertyDecorator {
   return (target, property) => {
-    MaxLength(limits.keyChars, { message: '$property is longer than the limit of $constraint1 characters' })(
+    MaxLength(mostChars, { message: '$property is longer than the limit of $constraint1 characters' })(
       target,
       property,
     );
@@ -155,6 +157,27 @@ export class TriggerSpecRules extends TriggerRules {
 
   @Max(limits.durationMs)
   deadlineMs!: number;
+}
+
+export class AgentRules {
+  @Matches(NAME_PATTERN, { message: 'a name is up to 64 letters, digits, _, . and -, starting with a letter' })
+  name!: string;
+}
+
+export class TenantRules {
+  @Matches(new RegExp(`^$|${TENANT_PATTERN.source}`), {
+    message: "a tenant's name is up to 64 letters, digits, _ and -, starting with a letter or a digit",
+  })
+  tenant!: string;
+}
+
+export class NewKeyRules extends TenantRules {
+  @IsNotEmpty()
+  @IsId(limits.callerNameChars)
+  name!: string;
+
+  @Max(MAX_TIME_MS)
+  expiresAtMs!: number;
 }
 
 /** Refuses a message which breaks the rules of a class. */

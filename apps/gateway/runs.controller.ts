@@ -2,14 +2,15 @@ import { randomUUID } from 'node:crypto';
 import type { ServerWritableStream } from '@grpc/grpc-js';
 import { Controller, Inject } from '@nestjs/common';
 import { GrpcMethod, Payload } from '@nestjs/microservices';
-import { from, type Observable } from 'rxjs';
+import { finalize, from, type Observable } from 'rxjs';
 import { runIdOf } from '#lib/contracts/aggregate-ids.js';
 import type { RunSummary } from '#lib/contracts/generated/premise/v1/run.js';
 import type * as wire from '#lib/contracts/generated/premise/v1/run_service.js';
 import { managerMethods } from '#lib/contracts/manager-methods.js';
 import { PremiseError } from '#lib/platform/errors.js';
+import { From, type Caller } from './access/caller.js';
+import { Quotas } from './access/quotas.js';
 import { GrpcCall } from './grpc-call.js';
-import { ManagerClient } from './manager-client.js';
 import { ChangeRules, checked, ListRules, OrderListRules, RunRules, StepRules, SubmitRules } from './request-rules.js';
 
 const READS_AT_ONCE = 16;
@@ -18,25 +19,35 @@ type Watcher = ServerWritableStream<wire.WatchRunRequest, wire.WatchRunResponse>
 
 @Controller()
 export class RunsController {
-  constructor(@Inject(ManagerClient) private readonly manager: ManagerClient) {}
+  constructor(@Inject(Quotas) private readonly quotas: Quotas) {}
 
   @GrpcMethod('RunService')
-  submitRun(@Payload(checked(SubmitRules)) request: wire.SubmitRunRequest): Promise<wire.SubmitRunResponse> {
-    const id = runIdOf(this.manager.tenant, request.key || randomUUID());
-    return this.manager.toRun(managerMethods.submit, id, request, request.wait);
+  async submitRun(
+    @Payload(checked(SubmitRules)) request: wire.SubmitRunRequest,
+    @From() caller: Caller,
+  ): Promise<wire.SubmitRunResponse> {
+    const id = runIdOf(caller.tenant, request.key || randomUUID());
+    await this.quotas.admitRun(caller.manager, id);
+    return caller.manager.toRun(managerMethods.submit, id, request, request.wait);
   }
 
   @GrpcMethod('RunService')
-  getRun(@Payload(checked(RunRules)) request: wire.GetRunRequest): Promise<wire.GetRunResponse> {
-    return this.manager.toRun(managerMethods.get, request.id, request, request.wait);
+  getRun(
+    @Payload(checked(RunRules)) request: wire.GetRunRequest,
+    @From() caller: Caller,
+  ): Promise<wire.GetRunResponse> {
+    return caller.manager.toRun(managerMethods.get, request.id, request, request.wait);
   }
 
   @GrpcMethod('RunService')
-  async listRuns(@Payload(checked(ListRules)) request: wire.ListRunsRequest): Promise<wire.ListRunsResponse> {
-    const positions = request.positions.length > 0 ? request.positions : await this.manager.heads();
-    const page = await this.manager.toAnyReplica(managerMethods.list, { ...request, positions });
+  async listRuns(
+    @Payload(checked(ListRules)) request: wire.ListRunsRequest,
+    @From() caller: Caller,
+  ): Promise<wire.ListRunsResponse> {
+    const positions = request.positions.length > 0 ? request.positions : await caller.manager.heads();
+    const page = await caller.manager.toAnyReplica(managerMethods.list, { ...request, positions });
     for (let next = 0; request.withGoals && next < page.runs.length; next += READS_AT_ONCE) {
-      await Promise.all(page.runs.slice(next, next + READS_AT_ONCE).map((run) => this.addGoal(run)));
+      await Promise.all(page.runs.slice(next, next + READS_AT_ONCE).map((run) => this.addGoal(run, caller)));
     }
     return page;
   }
@@ -45,66 +56,96 @@ export class RunsController {
   watchRun(
     @Payload(checked(RunRules)) request: wire.WatchRunRequest,
     @GrpcCall() call: Watcher,
+    @From() caller: Caller,
   ): Observable<wire.WatchRunResponse> {
-    return from(this.follow(request, call));
+    return from(this.follow(request, call, caller)).pipe(finalize(this.quotas.admitStream(caller.tenant)));
   }
 
   @GrpcMethod('RunService')
-  cancelRun(@Payload(checked(RunRules)) request: wire.CancelRunRequest): Promise<wire.CancelRunResponse> {
-    return this.manager.toRun(managerMethods.cancel, request.id, request);
+  cancelRun(
+    @Payload(checked(RunRules)) request: wire.CancelRunRequest,
+    @From() caller: Caller,
+  ): Promise<wire.CancelRunResponse> {
+    return caller.manager.toRun(managerMethods.cancel, request.id, request);
   }
 
   @GrpcMethod('RunService')
-  settleStep(@Payload(checked(StepRules)) request: wire.SettleStepRequest): Promise<wire.SettleStepResponse> {
-    return this.manager.toRun(managerMethods.settle, request.id, { ...request, key: request.key || randomUUID() });
+  settleStep(
+    @Payload(checked(StepRules)) request: wire.SettleStepRequest,
+    @From() caller: Caller,
+  ): Promise<wire.SettleStepResponse> {
+    return caller.manager.toRun(managerMethods.settle, request.id, { ...request, key: request.key || randomUUID() });
   }
 
   @GrpcMethod('RunService')
-  sendObservation(@Payload(checked(ChangeRules)) request: wire.SendObservationRequest): Promise<wire.GetRunResponse> {
-    return this.manager.toRun(managerMethods.observe, request.id, { ...request, key: request.key || randomUUID() });
+  sendObservation(
+    @Payload(checked(ChangeRules)) request: wire.SendObservationRequest,
+    @From() caller: Caller,
+  ): Promise<wire.GetRunResponse> {
+    return caller.manager.toRun(managerMethods.observe, request.id, { ...request, key: request.key || randomUUID() });
   }
 
   @GrpcMethod('RunService')
-  forkRun(@Payload(checked(StepRules)) request: wire.ForkRunRequest): Promise<wire.ForkRunResponse> {
-    return this.manager.toRun(managerMethods.fork, runIdOf(this.manager.tenant, request.key || randomUUID()), request);
+  async forkRun(
+    @Payload(checked(StepRules)) request: wire.ForkRunRequest,
+    @From() caller: Caller,
+  ): Promise<wire.ForkRunResponse> {
+    const id = runIdOf(caller.tenant, request.key || randomUUID());
+    await this.quotas.admitRun(caller.manager, id);
+    return caller.manager.toRun(managerMethods.fork, id, request);
   }
 
   @GrpcMethod('RunService')
-  getPlan(@Payload(checked(RunRules)) request: wire.GetPlanRequest): Promise<wire.GetPlanResponse> {
-    return this.manager.toRun(managerMethods.getPlan, request.id, request, true);
+  getPlan(
+    @Payload(checked(RunRules)) request: wire.GetPlanRequest,
+    @From() caller: Caller,
+  ): Promise<wire.GetPlanResponse> {
+    return caller.manager.toRun(managerMethods.getPlan, request.id, request, true);
   }
 
   @GrpcMethod('RunService')
   listWorkOrders(
     @Payload(checked(OrderListRules)) request: wire.ListWorkOrdersRequest,
+    @From() caller: Caller,
   ): Promise<wire.ListWorkOrdersResponse> {
-    return this.manager.toRun(managerMethods.listWorkOrders, request.id, request, true);
+    return caller.manager.toRun(managerMethods.listWorkOrders, request.id, request, true);
   }
 
   @GrpcMethod('RunService')
-  getWorkOrder(@Payload(checked(RunRules)) request: wire.GetWorkOrderRequest): Promise<wire.GetWorkOrderResponse> {
-    return this.manager.toRun(managerMethods.getWorkOrder, request.id, request, true);
+  getWorkOrder(
+    @Payload(checked(RunRules)) request: wire.GetWorkOrderRequest,
+    @From() caller: Caller,
+  ): Promise<wire.GetWorkOrderResponse> {
+    return caller.manager.toRun(managerMethods.getWorkOrder, request.id, request, true);
   }
 
   @GrpcMethod('RunService')
-  getCall(@Payload(checked(RunRules)) request: wire.GetCallRequest): Promise<wire.GetCallResponse> {
-    return this.manager.toRun(managerMethods.getCall, request.id, request, true);
+  getCall(
+    @Payload(checked(RunRules)) request: wire.GetCallRequest,
+    @From() caller: Caller,
+  ): Promise<wire.GetCallResponse> {
+    return caller.manager.toRun(managerMethods.getCall, request.id, request, true);
   }
 
   /** One run that cannot be read must not hide the others. */
-  private async addGoal(run: RunSummary): Promise<void> {
+  private async addGoal(run: RunSummary, caller: Caller): Promise<void> {
     try {
       const request = { id: run.id, position: '', wait: false };
-      if (run.planVersion > 0) run.goal = (await this.manager.toRun(managerMethods.getGoal, run.id, request)).goal;
+      if (run.planVersion > 0) run.goal = (await caller.manager.toRun(managerMethods.getGoal, run.id, request)).goal;
     } catch (error) {
       if (PremiseError.from(error).retryable) throw error;
     }
   }
 
   /** Keeps pace with the client, so that a slow one costs a page of memory and no more. */
-  private async *follow(request: wire.WatchRunRequest, call: Watcher): AsyncGenerator<wire.WatchRunResponse> {
+  private async *follow(
+    request: wire.WatchRunRequest,
+    call: Watcher,
+    caller: Caller,
+  ): AsyncGenerator<wire.WatchRunResponse> {
     for (let { afterEvent } = request; !call.cancelled;) {
-      const page = await this.manager.toRun(managerMethods.progress, request.id, { ...request, afterEvent }, true);
+      const page = await caller.manager.toRun(managerMethods.progress, request.id, { ...request, afterEvent }, true);
+      await caller.confirm();
       for (const value of page.events) {
         if (call.writableNeedDrain) await drained(call);
         yield { update: { $case: 'progress', value } };

@@ -2,16 +2,18 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { Counter } from 'prom-client';
 import { DeliveryStatus } from '#lib/contracts/generated/premise/v1/trigger_calls.js';
-import { limits, NAME_PATTERN } from '#lib/contracts/limits.js';
+import { limits, NAME_PATTERN, TENANT_PATTERN } from '#lib/contracts/limits.js';
 import { managerMethods } from '#lib/contracts/manager-methods.js';
+import { DEFAULT_TENANT } from '#lib/contracts/methods.js';
+import type { BusClient } from '#lib/log/bus/bus-client.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import type { Page, Pages } from '#lib/platform/ops-server.js';
 import { errorPage, jsonPage, RETRY_AFTER } from './http/json-pages.js';
 import { readBody } from './http/request-body.js';
-import type { ManagerClient } from './manager-client.js';
+import { ManagerClient } from './manager-client.js';
 
-const PATH = /^\/triggers\/([^/?]*)\/?(?:\?|$)/;
+const PATH = /^(?:\/tenants\/([^/?]*))?\/triggers\/([^/?]*)\/?(?:\?|$)/;
 
 const deliveries = new Counter({
   name: 'premise_webhook_deliveries_total',
@@ -19,14 +21,14 @@ const deliveries = new Counter({
   labelNames: ['outcome'] as const,
 });
 
-/** Serves `POST /triggers/NAME`. The manager checks the sender, since only it can read the secret. */
-export function webhookPages(manager: ManagerClient, logger: Logger): Pages {
+/** Serves `POST [/tenants/TENANT]/triggers/NAME`. The manager checks the sender, since only it can read the secret. */
+export function webhookPages(manager: BusClient, logger: Logger): Pages {
   return async (request) => {
-    const name = PATH.exec(request.url ?? '')?.[1];
+    const [, tenant = DEFAULT_TENANT, name] = PATH.exec(request.url ?? '') ?? [];
     if (name === undefined) return undefined;
     if (request.method !== 'POST') return errorPage(new PremiseError('usage', 'use POST'), 405, { allow: 'POST' });
     try {
-      return await deliver(manager, name, request);
+      return await deliver(new ManagerClient(manager, tenant), name, request);
     } catch (thrown) {
       const error = PremiseError.from(thrown);
       if (error.kind === 'internal') logger.error({ trigger: name, cause: error.message }, 'a delivery failed');
@@ -37,7 +39,8 @@ export function webhookPages(manager: ManagerClient, logger: Logger): Pages {
 }
 
 async function deliver(manager: ManagerClient, name: string, request: IncomingMessage): Promise<Page> {
-  if (!NAME_PATTERN.test(name)) throw new PremiseError('not_found', 'there is no trigger with that name');
+  if (!NAME_PATTERN.test(name) || !TENANT_PATTERN.test(manager.tenant))
+    throw new PremiseError('not_found', 'there is no trigger with that name');
   const headers = Object.fromEntries(Object.entries(request.headers).map(([key, value]) => [key, String(value)]));
   const delivery = { headers, body: await readBody(request, limits.webhookBodyBytes), requestId: randomUUID() };
   const receipt = await manager.toTrigger(managerMethods.deliver, name, delivery, true);

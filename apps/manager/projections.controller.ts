@@ -2,7 +2,13 @@ import { Controller, Inject } from '@nestjs/common';
 import { Ctx, MessagePattern, Payload } from '@nestjs/microservices';
 import type { ListAsksRequest, ListAsksResponse } from '#lib/contracts/generated/premise/v1/ask_service.js';
 import type { EndedRunsPage, EndedRunsRequest } from '#lib/contracts/generated/premise/v1/feeds.js';
-import type { ErasedRun, SubjectQuery, SubjectRuns } from '#lib/contracts/generated/premise/v1/manager.js';
+import type {
+  ErasedRun,
+  OpenRuns,
+  OpenRunsQuery,
+  SubjectQuery,
+  SubjectRuns,
+} from '#lib/contracts/generated/premise/v1/manager.js';
 import type { ListRunsRequest, ListRunsResponse } from '#lib/contracts/generated/premise/v1/run_service.js';
 import type { TriggerQuery } from '#lib/contracts/generated/premise/v1/trigger_calls.js';
 import { ListTriggersRequest, type ListTriggersResponse } from '#lib/contracts/generated/premise/v1/trigger_service.js';
@@ -12,7 +18,7 @@ import { LOG } from '#lib/log/log.controller.js';
 import { listAsks } from './ask-views.js';
 import type { ManagerCall } from './partition-owner.js';
 import type { ManagerModel } from './manager-decider.js';
-import { listRuns, runsOfSubject } from './run-list.js';
+import { countOpenRuns, listRuns, runsOfSubject } from './run-list.js';
 import { keysOfSubject } from './subject-keys.js';
 import { listTriggers } from './trigger-views.js';
 
@@ -26,6 +32,11 @@ export class ProjectionsController {
   @MessagePattern(managerMethods.list.name)
   list(@Payload() request: ListRunsRequest, @Ctx() call: ManagerCall): Promise<ListRunsResponse> {
     return this.log.queryAt(request.positions, (manager) => listRuns(manager, call.address.tenant, request));
+  }
+
+  @MessagePattern(managerMethods.countOpenRuns.name)
+  async countOpenRuns(@Payload() { positions, most }: OpenRunsQuery, @Ctx() call: ManagerCall): Promise<OpenRuns> {
+    return { count: await this.log.queryAt(positions, (manager) => countOpenRuns(manager, call.address.tenant, most)) };
   }
 
   @MessagePattern(managerMethods.endedRuns.name)

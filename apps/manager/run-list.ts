@@ -57,6 +57,11 @@ export async function runsOfSubject(
   return (await manager.query<{ id: string }[]>(sql, [tenant, subject, after])).map(({ id }) => id);
 }
 
+export async function countOpenRuns(manager: EntityManager, tenant: string, most: number): Promise<number> {
+  const sql = `SELECT count(*) FROM (SELECT 1 FROM ${RUNS} WHERE tenant = $1 AND ended_at_ms = 0 LIMIT $2) AS open`;
+  return Number((await manager.query<{ count: unknown }[]>(sql, [tenant, most]))[0]?.count);
+}
+
 interface EndingBounds extends EndedRunsRequest {
   readonly tenant: string;
   readonly partition: number;

@@ -49,6 +49,7 @@ class CreateRuns1798000000001 implements MigrationInterface {
       );
       CREATE INDEX runs_newest ON ${RUNS} (tenant, started_at_ms, id);
       CREATE INDEX runs_ended ON ${RUNS} (tenant, partition, ended_at_ms, id) WHERE ended_at_ms > 0;
+      CREATE INDEX runs_open ON ${RUNS} (tenant) WHERE ended_at_ms = 0;
       CREATE INDEX runs_flagged ON ${RUNS} (tenant, started_at_ms, id) WHERE flagged;
       CREATE INDEX runs_of_subject ON ${RUNS} (tenant, subject, id) WHERE subject <> ''`);
   }

@@ -31,10 +31,10 @@ class ManagerModule {}
 export function startManager({ env, logger, signal }: ServiceOptions): Promise<Service> {
   return Teardown.around(async (teardown) => {
     const config = loadConfig(ManagerConfig, env);
-    const { natsUrl: url, natsReplicas: replicas, attemptLeaseMs } = config;
+    const { attemptLeaseMs } = config;
     const limits = config.limitsFile ? await readFlowLimits(config.limitsFile) : [];
     const notify = config.webhookUrl ? webhookNotifier(config.webhookUrl, config.webhookSecret, logger) : undefined;
-    const nats = await Nats.connect({ url, name: 'premise-manager', replicas, logger, signal });
+    const nats = await Nats.connect({ ...config.nats, name: 'premise-manager', logger, signal });
     teardown.add(() => nats.close());
 
     const queue = new WorkQueue(nats);

@@ -25,13 +25,7 @@ export function startMemory({ env, logger, signal }: ServiceOptions): Promise<Se
     const config = loadConfig(LogConfig, env);
     const models = openModels(env, logger);
     teardown.add(() => models.close());
-    const nats = await Nats.connect({
-      url: config.natsUrl,
-      name: 'premise-memory',
-      replicas: config.natsReplicas,
-      logger,
-      signal,
-    });
+    const nats = await Nats.connect({ ...config.nats, name: 'premise-memory', logger, signal });
     teardown.add(() => nats.close());
     const buses = connectBuses(nats, teardown);
     const stores = logOptionsOf(config);

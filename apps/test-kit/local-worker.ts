@@ -1,12 +1,12 @@
 import type { DispatchQueue } from '#app/manager/dispatcher.js';
-import { agentBeliefLink } from '#app/worker/agent-beliefs.js';
-import { agentMemoryLink } from '#app/worker/agent-memory.js';
 import { standInModel } from '#lib/agents/models/from-env.js';
 import type { Model } from '#lib/agents/models/model.js';
 import type { Buses } from '#lib/chain/services.js';
 import { Offer } from '#lib/contracts/generated/premise/v1/worker.js';
 import { managerMethods } from '#lib/contracts/manager-methods.js';
 import { DEFAULT_TENANT } from '#lib/contracts/methods.js';
+import { agentBeliefLink } from '#lib/log/bus/agent-beliefs.js';
+import { agentMemoryLink } from '#lib/log/bus/agent-memory.js';
 import { callMethod } from '#lib/log/bus/caller.js';
 import { laneSubject } from '#lib/log/work-queue.js';
 import type { Served, WorkerCatalog } from '#lib/sdk/worker/catalog.js';

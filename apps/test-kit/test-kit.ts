@@ -1,5 +1,4 @@
 import { agentIn } from '#app/worker/agent-file.js';
-import { closeTools } from '#app/worker/definitions.js';
 import { builtInDefinitions } from '#lib/agents/built-in.js';
 import type { Model } from '#lib/agents/models/model.js';
 import { PremiseError } from '#lib/platform/errors.js';
@@ -12,7 +11,7 @@ import type { Ask, ReasonKind, Run } from '#lib/sdk/run.js';
 import { nameOf } from '#lib/sdk/worker/agent-requests.js';
 import { WorkerCatalog } from '#lib/sdk/worker/catalog.js';
 import { Credentials } from '#lib/sdk/worker/credentials.js';
-import { withReferenced } from '#lib/sdk/worker/referenced.js';
+import { closeTools, withReferenced } from '#lib/sdk/worker/referenced.js';
 import { keptAlive, LocalGateway } from './local-gateway.js';
 import { LocalServices } from './local-services.js';
 import { LocalWorker } from './local-worker.js';

@@ -11,7 +11,7 @@ import { mcpServersIn } from './mcp-servers-file.js';
 
 /** The built-in definitions, and those of the user's modules and files. */
 export async function loadDefinitions(
-  { load, builtInAgents }: WorkerConfig,
+  { load, builtInAgents }: Pick<WorkerConfig, 'load' | 'builtInAgents'>,
   env: Env,
   credentials: Credentials,
 ): Promise<Definition[]> {
@@ -24,13 +24,8 @@ export async function loadDefinitions(
   throw new PremiseError('config_invalid', 'the worker has nothing to serve: PREMISE_LOAD names no module');
 }
 
-/** One that fails does not keep the others open. */
-export async function closeTools(definitions: readonly Definition[]): Promise<void> {
-  await Promise.allSettled(definitions.map(async (each) => each.kind === 'tool' && (await each.close?.())));
-}
-
 /** The user's modules, as stack traces name them. */
-export function modulePaths({ load }: WorkerConfig): string[] {
+export function modulePaths({ load }: Pick<WorkerConfig, 'load'>): string[] {
   return (load?.split(delimiter) ?? []).filter((path) => existsSync(path)).map((path) => realpathSync(path));
 }
 

@@ -1,27 +1,27 @@
 import { randomBytes } from 'node:crypto';
 import { managerMethods } from '#lib/contracts/manager-methods.js';
 import { DEFAULT_TENANT } from '#lib/contracts/methods.js';
+import { agentBeliefLink } from '#lib/log/bus/agent-beliefs.js';
+import { agentMemoryLink } from '#lib/log/bus/agent-memory.js';
 import { BusClient } from '#lib/log/bus/bus-client.js';
 import { callMethod } from '#lib/log/bus/caller.js';
 import { ContractRegistry } from '#lib/log/contract-registry.js';
 import { Nats, untilReachable } from '#lib/log/jetstream/connection.js';
 import { WorkQueue } from '#lib/log/work-queue.js';
 import { systemClock } from '#lib/platform/clock.js';
-import { loadConfig } from '#lib/platform/config.js';
-import type { Logger } from '#lib/platform/logger.js';
+import { loadConfig, ServiceConfig } from '#lib/platform/config.js';
 import { startMicroservice } from '#lib/platform/nest.js';
 import { Teardown, type Service, type ServiceOptions } from '#lib/platform/service.js';
 import { WorkerCatalog } from '#lib/sdk/worker/catalog.js';
 import { Credentials } from '#lib/sdk/worker/credentials.js';
 import type { WorkerLink } from '#lib/sdk/worker/link.js';
+import { closeTools } from '#lib/sdk/worker/referenced.js';
 import { Worker } from '#lib/sdk/worker/worker.js';
-import { agentBeliefLink } from './agent-beliefs.js';
-import { agentMemoryLink } from './agent-memory.js';
 import { WorkerConfig } from './config.js';
-import { closeTools, loadDefinitions, modulePaths } from './definitions.js';
+import { loadDefinitions, modulePaths } from './definitions.js';
 import { JetStreamTransport } from './jetstream-transport.js';
 import { OrdersController } from './orders.controller.js';
-import { framesOf, surviveStrayExceptions } from './stray-exceptions.js';
+import { surviveStrayExceptions, surviveStrayRejections } from './stray-exceptions.js';
 
 class WorkerModule {}
 
@@ -40,13 +40,14 @@ export function startWorker(
   takesWork: boolean = true,
 ): Promise<WorkerService> {
   return Teardown.around(async (teardown) => {
+    const { nats: connection } = loadConfig(ServiceConfig, env);
     const config = loadConfig(WorkerConfig, env);
-    const { natsUrl: url, natsReplicas: replicas, slots, ackWaitMs, drainMs } = config;
+    const { slots, ackWaitMs, drainMs } = config;
     surviveStrayExceptions(modulePaths(config), logger);
     const credentials = Credentials.fromEnv(env);
     const catalog = new WorkerCatalog(await loadDefinitions(config, env, credentials), true);
     teardown.add(() => closeTools(catalog.all.map(({ definition }) => definition)));
-    const nats = await Nats.connect({ url, name: 'premise-worker', replicas, logger, signal });
+    const nats = await Nats.connect({ ...connection, name: 'premise-worker', logger, signal });
     teardown.add(() => nats.close());
     const bus = new BusClient(nats, 'manager');
     teardown.add(() => bus.close());
@@ -88,13 +89,4 @@ export function startWorker(
     };
     return { ready: () => Promise.resolve(nats.connected), finishWork };
   });
-}
-
-/** One promise that a tool forgot must not end every other attempt here. Its message may be content, so it is left out. */
-function surviveStrayRejections(logger: Logger): () => void {
-  const listener = (reason: unknown): void => {
-    logger.error({ frames: framesOf(reason) }, 'a promise was rejected, and nothing handled it');
-  };
-  process.on('unhandledRejection', listener);
-  return () => process.off('unhandledRejection', listener);
 }

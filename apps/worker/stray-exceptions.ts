@@ -29,8 +29,17 @@ export function surviveStrayExceptions(modules: readonly string[], logger: Logge
   if (modules.length > 0) process.on('uncaughtException', listener);
 }
 
+/** One promise that a tool forgot must not end every other attempt here. The result stops listening. */
+export function surviveStrayRejections(logger: Logger): () => void {
+  const listener = (reason: unknown): void => {
+    logger.error({ frames: framesOf(reason) }, 'a promise was rejected, and nothing handled it');
+  };
+  process.on('unhandledRejection', listener);
+  return () => process.off('unhandledRejection', listener);
+}
+
 /** The lines of an error's stack, without its message. */
-export function framesOf(error: unknown): string[] {
+function framesOf(error: unknown): string[] {
   const lines = error instanceof Error ? (error.stack?.split('\n') ?? []) : [];
   return lines.filter((line) => /^\s+at /.test(line)).map((line) => line.trim());
 }

@@ -13,6 +13,7 @@ export interface GeneratedMethod<Request, Response> {
   readonly name: string;
   readonly requestType: Codec<Request> & { fromPartial(fields: object): Request };
   readonly responseType: Codec<Response>;
+  readonly requestStream: boolean;
   readonly responseStream: boolean;
 }
 

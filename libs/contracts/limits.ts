@@ -193,7 +193,23 @@ export const limits = {
   lifeSensors: 100,
   /** A time-out, a deadline or a sleep: ten years. */
   durationMs: 10 * 365 * 86_400_000,
+  /** Of one tenant, with those that are revoked. */
+  apiKeys: 10_000,
+  /** The name of a key, or of a token's holder. */
+  callerNameChars: 100,
+  /** The tools and agents that one tenant's own workers offer, and one of their contracts. */
+  tenantContracts: 1_000,
+  contractBytes: 768 * KiB,
+  /** For one definition on one worker. */
+  workerSlots: 10_000,
+  /** The calls of one worker's stream that a gateway works on at once. More wait. */
+  workerCalls: 4_096,
 } as const;
+
+export const TENANT_PATTERN = /^[A-Za-z0-9][\w-]{0,63}$/;
+
+/** A contract's version. */
+export const VERSION_PATTERN = /^[\w.+-]{1,32}$/;
 
 /** The name of a tool, specialist or planner. */
 export const NAME_PATTERN = /^[A-Za-z][A-Za-z0-9_.-]{0,63}$/;

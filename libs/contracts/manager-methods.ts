@@ -5,6 +5,8 @@ import { EndedRunsPage, EndedRunsRequest } from './generated/premise/v1/feeds.js
 import {
   ErasedRun,
   ForkSeed,
+  OpenRuns,
+  OpenRunsQuery,
   ProgressPage,
   RunGoal,
   SubjectQuery,
@@ -52,6 +54,7 @@ export const managerMethods = {
   endedRuns: method('endedRuns', EndedRunsRequest, EndedRunsPage),
   // Sent to any replica.
   list: method('list', runs.ListRunsRequest, runs.ListRunsResponse),
+  countOpenRuns: method('countOpenRuns', OpenRunsQuery, OpenRuns),
   listAsks: method('listAsks', asks.ListAsksRequest, asks.ListAsksResponse),
   listTriggers: method('listTriggers', TriggerQuery, triggers.ListTriggersResponse),
   runsOfSubject: method('runsOfSubject', SubjectQuery, SubjectRuns),

@@ -38,6 +38,15 @@ export class ContractRegistry {
     await this.nats.ask(() => this.nats.core.flush());
   }
 
+  /** Takes back a tenant's own contract. False if it has never had one of that name. */
+  async remove(tenant: string, name: string): Promise<boolean> {
+    const key = `${token(tenant)}.${token(name)}`;
+    if (!(await this.bucket.get(key))) return false;
+    await this.bucket.put(key, new Uint8Array());
+    this.nats.tell(CHANGED);
+    return true;
+  }
+
   /** Follows changes until the result is called. */
   async follow(): Promise<() => void> {
     await this.bucket.ensure();

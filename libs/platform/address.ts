@@ -8,3 +8,8 @@ export const DEFAULT_HTTP_PORTS = { gateway: 7441, manager: 7442, worker: 7443, 
 export function formatAddress(host: string, port: number): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 }
+
+/** Whether only this machine can reach a host, which is a name or an address. */
+export function isLoopback(host: string): boolean {
+  return /^(?:localhost|127(?:\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}

@@ -1,4 +1,5 @@
-import { IsIn, IsInt, Max, Min, ValidateBy, validateSync } from 'class-validator';
+import { existsSync } from 'node:fs';
+import { IsIn, IsInt, IsOptional, Max, Min, ValidateBy, validateSync } from 'class-validator';
 import { PremiseError } from './errors.js';
 import { LOG_LEVELS, type LogLevel } from './logger.js';
 
@@ -45,6 +46,11 @@ export function ChoiceSetting(variable: string, choices: readonly string[]): Pro
   return setting({ variable, expected: `one of ${choices.join(', ')}` }, IsIn(choices));
 }
 
+/** A setting that is the path of a file. */
+export function FileSetting(variable: string): PropertyDecorator {
+  return TextSetting(variable, 'the path of a file that exists', (path) => existsSync(path));
+}
+
 /** Reads and checks every setting of a class. The error names each variable at fault, and never its value. */
 export function loadConfig<Config extends object>(type: new () => Config, env: Env): Config {
   const config = new type();
@@ -79,6 +85,13 @@ export class ProcessConfig {
   host: string = '127.0.0.1';
 }
 
+/** The paths of PEM files: the authorities to trust, and a client's own certificate. */
+export interface TlsFiles {
+  readonly caFile?: string;
+  readonly certFile?: string;
+  readonly keyFile?: string;
+}
+
 /** What every service reads. */
 export class ServiceConfig extends ProcessConfig {
   @TextSetting('PREMISE_NATS_URL', 'a URL such as nats://host:4222, or several with commas between', (text) =>
@@ -88,4 +101,22 @@ export class ServiceConfig extends ProcessConfig {
 
   @IntegerSetting('PREMISE_NATS_REPLICAS', 1, 5)
   natsReplicas: number = 1;
+
+  @IsOptional()
+  @FileSetting('PREMISE_NATS_CA')
+  natsCa: string | undefined;
+
+  @IsOptional()
+  @FileSetting('PREMISE_NATS_CERT')
+  natsCert: string | undefined;
+
+  @IsOptional()
+  @FileSetting('PREMISE_NATS_KEY')
+  natsKey: string | undefined;
+
+  /** What a connection to NATS takes. */
+  get nats(): { url: string; replicas: number; tls: TlsFiles } {
+    const tls = { caFile: this.natsCa, certFile: this.natsCert, keyFile: this.natsKey };
+    return { url: this.natsUrl, replicas: this.natsReplicas, tls };
+  }
 }

@@ -14,6 +14,8 @@ const kinds = {
   already_closed: 'conflict',
   refused: 'refused',
   unauthenticated: 'refused',
+  forbidden: 'refused',
+  quota_exceeded: 'refused',
   content_erased: 'refused',
   data_locked: 'refused',
   store_mismatch: 'refused',

@@ -1,10 +1,12 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage } from 'node:http';
+import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
 import { collectDefaultMetrics, register } from 'prom-client';
 import { formatAddress } from './address.js';
 import { messageOf, PremiseError } from './errors.js';
+import type { ServerCertificate } from './server-certificate.js';
 
 /** The HTTP server that operators and probes talk to. */
 export interface OpsServer {
@@ -16,6 +18,8 @@ export interface OpsOptions {
   readonly host: string;
   /** 0 takes any free one. */
   readonly port: number;
+  /** With it, the server speaks HTTPS. */
+  readonly certificate?: ServerCertificate;
   readonly ready: () => Promise<boolean>;
   /** The service, once it has started. */
   readonly service: () => { readonly pages?: Pages } | undefined;
@@ -45,9 +49,9 @@ const NOT_READY_STREAM: Page = {
 
 /** Serves `/livez`, `/readyz` and `/metrics`, and the service's own pages. */
 export async function startOpsServer(options: OpsOptions): Promise<OpsServer> {
-  const { host, port } = options;
+  const { host, port, certificate } = options;
   if (!register.getSingleMetric('process_cpu_seconds_total')) collectDefaultMetrics();
-  const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, (request, response) => {
+  const answer: RequestListener = (request, response) => {
     const closed = new AbortController();
     response.on('close', () => response.writableFinished || closed.abort());
     void pageFor(request, closed.signal, options)
@@ -57,15 +61,20 @@ export async function startOpsServer(options: OpsOptions): Promise<OpsServer> {
         if (typeof body === 'string') response.end(body);
         else pipeline(body, response, () => request.resume());
       });
-  });
+  };
+  const settings = { keepAliveTimeout: IDLE_CONNECTION_MS };
+  const secure = certificate && createSecureServer({ ...settings, ...certificate.current }, answer);
+  const server = secure ?? createServer(settings, answer);
   try {
     await once(server.listen(port, host), 'listening');
   } catch (cause) {
     throw cannotListen('HTTP', formatAddress(host, port), cause);
   }
+  const unwatch = certificate?.watch((pair) => secure?.setSecureContext(pair));
   return {
     address: formatAddress(host, (server.address() as AddressInfo).port),
     async stop() {
+      unwatch?.();
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
       await closed;
@@ -86,7 +95,14 @@ async function pageFor(request: IncomingMessage, closed: AbortSignal, { ready, s
     case '/readyz':
       return (await ready()) ? { status: 200, body: 'ready\n' } : NOT_READY;
     case '/metrics':
-      return { status: 200, body: await register.metrics(), type: register.contentType };
+      // A gateway may refuse.
+      return (
+        (await service()?.pages?.(request, closed)) ?? {
+          status: 200,
+          body: await register.metrics(),
+          type: register.contentType,
+        }
+      );
     default:
       // A sender that is told 404 during a start may never try again.
       if (!service()) return request.headers.accept === NOT_READY_STREAM.type ? NOT_READY_STREAM : NOT_READY;

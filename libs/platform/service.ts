@@ -1,15 +1,19 @@
+import { IsOptional } from 'class-validator';
 import { DEFAULT_HTTP_PORTS } from './address.js';
 import { IntegerSetting, loadConfig, ProcessConfig, type Env } from './config.js';
 import { PremiseError } from './errors.js';
 import { limitHeapGrowth } from './heap.js';
 import { createLogger, type Logger } from './logger.js';
 import { startOpsServer, type Pages } from './ops-server.js';
+import { serverCertificate } from './server-certificate.js';
 import { stopSignal, whenAborted } from './stop-signal.js';
 
 /** A service that has started. */
 export interface Service {
   /** What it serves on the HTTP port, besides the probes. */
   readonly pages?: Pages;
+  /** Rejects if it cannot go on. */
+  readonly ended?: Promise<void>;
   ready(): Promise<boolean>;
   /** Finishes or hands over what it is doing. */
   stop(): Promise<void>;
@@ -29,29 +33,44 @@ export async function runService(
   name: ServiceName,
   start: (options: ServiceOptions) => Promise<Service>,
   env: Env,
+  { portIsOptional = false }: { portIsOptional?: boolean } = {},
 ): Promise<void> {
   class OpsConfig extends ProcessConfig {
+    @IsOptional()
     @IntegerSetting('PREMISE_HTTP_PORT', 0, 65_535)
-    httpPort: number = DEFAULT_HTTP_PORTS[name];
+    httpPort: number | undefined = portIsOptional ? undefined : DEFAULT_HTTP_PORTS[name];
+
+    @IsOptional()
+    @IntegerSetting('PREMISE_OPS_PORT', 0, 65_535)
+    opsPort: number | undefined;
   }
-  const { host, httpPort, logLevel } = loadConfig(OpsConfig, env);
+  const { host, httpPort, opsPort, logLevel } = loadConfig(OpsConfig, env);
   if (name === 'manager') limitHeapGrowth();
   const logger = createLogger(name, logLevel);
   const signal = stopSignal();
   let service: Service | undefined;
   const ready = async (): Promise<boolean> => !signal.aborted && service !== undefined && service.ready();
-  const ops = await startOpsServer({ host, port: httpPort, ready, service: () => service });
-  logger.info({ http: ops.address }, 'starting');
+  const certificate = name === 'gateway' ? serverCertificate(env) : undefined;
+  const http =
+    httpPort === undefined
+      ? undefined
+      : await startOpsServer({ host, port: httpPort, certificate, ready, service: () => service });
+  const ops =
+    opsPort === undefined ? undefined : await startOpsServer({ host, port: opsPort, ready, service: () => ({}) });
+  logger.info({ http: http?.address, ops: ops?.address }, 'starting');
   try {
     service = await start({ env, logger, signal });
     logger.info({}, 'started');
-    await whenAborted(signal);
-    logger.info({}, 'stopping');
-    await service.stop();
+    try {
+      await Promise.race([whenAborted(signal), ...(service.ended ? [service.ended] : [])]);
+    } finally {
+      logger.info({}, 'stopping');
+      await service.stop();
+    }
   } catch (error) {
     if (service || !signal.aborted) throw error;
   } finally {
-    await ops.stop();
+    await Promise.all([http?.stop(), ops?.stop()]);
   }
 }
 

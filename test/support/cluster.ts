@@ -30,11 +30,14 @@ export class Member {
     this.process = this.spawn();
   }
 
-  /** The status and body of a page on its HTTP port. The status is 0 if nothing listens. */
+  /** The status and body of a page on its ops port, or else its HTTP port. The status is 0 if nothing listens. */
   async page(path: string, request?: RequestInit): Promise<{ status: number; body: string }> {
     if (!this.process.running) throw new Error(`the ${this.name} has ended:\n${this.process.stderr}`);
     try {
-      const response = await fetch(`${this.url}${path}`, request);
+      const response = await fetch(
+        `http://127.0.0.1:${this.env.PREMISE_OPS_PORT ?? this.env.PREMISE_HTTP_PORT}${path}`,
+        request,
+      );
       return { status: response.status, body: await response.text() };
     } catch {
       return { status: 0, body: '' };
@@ -74,8 +77,15 @@ export class Cluster {
   }
 
   /** Nothing is started yet. */
-  static async create(env: Record<string, string> = {}): Promise<Cluster> {
-    const [nats, postgres, port] = await Promise.all([createNats(), createPostgres(), freePort()]);
+  static async create(
+    env: Record<string, string> = {},
+    stores: { nats?: TestNats; postgres?: TestPostgres } = {},
+  ): Promise<Cluster> {
+    const [nats, postgres, port] = await Promise.all([
+      stores.nats ?? createNats(),
+      stores.postgres ?? createPostgres(),
+      freePort(),
+    ]);
     return new Cluster(nats, postgres, `127.0.0.1:${port}`, {
       PREMISE_NATS_URL: nats.url,
       PREMISE_POSTGRES_URL: postgres.url,

@@ -35,9 +35,10 @@ export class Editor {
     return editor;
   }
 
-  static async overHttp(url: string, options?: EditorOptions): Promise<Editor> {
+  static async overHttp(url: string, options?: EditorOptions, key?: string): Promise<Editor> {
     const editor = new Editor(options);
-    await editor.client.connect(new StreamableHTTPClientTransport(new URL(url)));
+    const requestInit = key ? { headers: { authorization: `Bearer ${key}` } } : undefined;
+    await editor.client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
     return editor;
   }
 

@@ -12,6 +12,13 @@ export function agents(options: CommonOptions & LoadOptions): Promise<void> {
   );
 }
 
+export function removeAgent(name: string, options: CommonOptions): Promise<void> {
+  return withServer(options, async ({ client, signal }) => {
+    await client.removeAgent(name, { signal });
+    printResult({ removed: name }, options, () => `Removed ${name}`);
+  });
+}
+
 /** An embedded server starts on a new database, so this also mends one that it would refuse. */
 export function rebuild(options: CommonOptions): Promise<void> {
   return withServer({ ...options, resetDatabase: true }, async ({ client, signal }) =>

@@ -17,7 +17,7 @@ export async function doctor(options: CommonOptions): Promise<void> {
   const { env } = process;
   const tests: Record<string, () => Finding | Promise<Finding>> = {
     node: checkNode,
-    nats: () => (env.PREMISE_NATS_URL ? checkNatsServer(env.PREMISE_NATS_URL) : checkNatsProgram()),
+    nats: () => (env.PREMISE_NATS_URL ? checkNatsServer(env) : checkNatsProgram()),
     postgres: () => (env.PREMISE_POSTGRES_URL ? checkPostgres(env.PREMISE_POSTGRES_URL) : ['ok', 'embedded (PGlite)']),
     data: () => checkData(dataDirOf(options)),
     gateway: () => checkGateway(options),

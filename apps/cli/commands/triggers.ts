@@ -1,5 +1,6 @@
+import { DEFAULT_TENANT } from '#lib/contracts/methods.js';
 import { hasCode, PremiseError } from '#lib/platform/errors.js';
-import type { Trigger, TriggerSummary, Triggers } from '#lib/sdk/index.js';
+import type { Client, Trigger, TriggerSummary, Triggers } from '#lib/sdk/index.js';
 import { withServer, type Connection } from '../connection.js';
 import { readInputFile } from '../input-files.js';
 import type { CommonOptions, LoadOptions } from '../options.js';
@@ -27,7 +28,7 @@ export async function put(path: string, options: PutOptions): Promise<void> {
       const inPlace = `${path}: ${error.message.replace(/^line \d+: /, '')}`;
       throw new PremiseError(error.code, planPath ? `${planPath}: ${error.message}` : inPlace);
     });
-    printResult(shown(trigger), options, formatTrigger);
+    await printTrigger(trigger, options, client);
     if (embedded) note('No server is running, so the trigger rests until `premise dev`');
   });
 }
@@ -41,7 +42,7 @@ export function list(options: CommonOptions): Promise<void> {
 function printing(method: keyof Pick<Triggers, 'get' | 'pause' | 'resume'>) {
   return (name: string, options: CommonOptions): Promise<void> =>
     withServer(options, async ({ client, signal }: Connection) =>
-      printResult(shown(await client.triggers[method](name, { signal })), options, formatTrigger),
+      printTrigger(await client.triggers[method](name, { signal }), options, client),
     );
 }
 
@@ -72,7 +73,12 @@ function shown({ files, ...trigger }: Trigger): ShownTrigger {
   return { ...trigger, ...(files && { files: Object.keys(files) }) };
 }
 
-function formatTrigger(trigger: ShownTrigger): string {
+async function printTrigger(trigger: Trigger, options: CommonOptions, client: Client): Promise<void> {
+  const tenant = trigger.webhook ? (await client.caller()).tenant : DEFAULT_TENANT;
+  printResult(shown(trigger), options, (each) => formatTrigger(each, tenant));
+}
+
+function formatTrigger(trigger: ShownTrigger, tenant: string): string {
   const {
     name,
     schedule,
@@ -92,7 +98,9 @@ function formatTrigger(trigger: ShownTrigger): string {
     Schedule: schedule && `${schedule.cron} (${schedule.timeZone})`,
     Memory: memory && [memory.scope, ...(memory.origins ?? [])].join(', '),
     Beliefs: beliefs && [beliefs.workspace, ...(beliefs.statuses ?? [])].join(', '),
-    Webhook: webhook && `POST /triggers/${name} (auth: ${webhook.auth})`,
+    Webhook:
+      webhook &&
+      `POST ${tenant === DEFAULT_TENANT ? '' : `/tenants/${tenant}`}/triggers/${name} (auth: ${webhook.auth})`,
     Runs: agent ?? 'a plan',
     Files: trigger.files?.join(', '),
     Budget: budget && JSON.stringify(budget),

@@ -1,5 +1,6 @@
 import '@fontsource-variable/inter/wght.css';
 import './shell/base.css';
+import { Session } from './shell/session';
 import './shell/shell.css';
 import './ui/ui.css';
 import { QueryClientProvider } from '@tanstack/react-query';
@@ -11,7 +12,9 @@ import { App } from './shell/app';
 createRoot(document.getElementById('root')!).render(
   <StrictMode>
     <QueryClientProvider client={queryClient}>
-      <App />
+      <Session>
+        <App />
+      </Session>
     </QueryClientProvider>
   </StrictMode>,
 );

@@ -6,8 +6,8 @@ import { PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import type { Page } from '#lib/platform/ops-server.js';
 import { Channel } from '#lib/sdk/client/channel.js';
+import type { ConnectionOptions } from '#lib/sdk/client/endpoint.js';
 import { END_ID, eventStreamPage } from './event-stream.js';
-import { foreignHostProblem } from './host-check.js';
 import { errorPage, jsonPage } from './json-pages.js';
 import { openApiDocument } from './openapi.js';
 import { readMessage, type Fields } from './read-message.js';
@@ -31,15 +31,14 @@ export class HttpApi {
   private readonly channel: Channel;
   private openApi: string | undefined;
 
-  /** `server` is this gateway's own gRPC address, and `hosts` the names that it has besides loopback's. */
+  /** A request that has no credential of its own goes with that of `gateway`, or with none. */
   constructor(
     services: readonly GeneratedService[],
-    server: string,
-    private readonly hosts: readonly string[],
+    gateway: ConnectionOptions,
     private readonly logger: Logger,
   ) {
     this.routes = new Map(routesOf(services).map((route) => [route.path, route]));
-    this.channel = new Channel(server);
+    this.channel = new Channel(gateway);
   }
 
   async serve(request: IncomingMessage, closed: AbortSignal): Promise<Page> {
@@ -58,8 +57,6 @@ export class HttpApi {
 
   private async answer(request: IncomingMessage, closed: AbortSignal): Promise<Page> {
     const { method: verb, url = '', headers } = request;
-    const problem = foreignHostProblem(headers, this.hosts);
-    if (problem) return errorPage(new PremiseError('refused', problem), 403);
     const [path = ''] = url.split('?', 1);
     const query = url.slice(path.length + 1);
     if (path === OPENAPI_PATH) {
@@ -82,7 +79,13 @@ export class HttpApi {
     const { method, codecs, resumeField } = route;
     const service = method.parent.typeName;
     if (!codecs.responseStream) {
-      const response = await this.channel.unary(service, codecs, codecs.requestType.fromPartial(fields), closed);
+      const response = await this.channel.unary(
+        service,
+        codecs,
+        codecs.requestType.fromPartial(fields),
+        closed,
+        headers.authorization,
+      );
       return jsonPage(200, writeMessage(method.output, response as Fields));
     }
     const lastId = String(headers['last-event-id'] ?? '');
@@ -91,7 +94,13 @@ export class HttpApi {
       throw new PremiseError('input_invalid', 'Last-Event-ID is not the id of an event of this stream');
     }
     const resumed = lastId && resumeField ? { ...fields, [resumeField.jsonName]: Number(lastId) } : fields;
-    const messages = this.channel.stream(service, codecs, codecs.requestType.fromPartial(resumed), closed);
+    const messages = this.channel.stream(
+      service,
+      codecs,
+      codecs.requestType.fromPartial(resumed),
+      closed,
+      headers.authorization,
+    );
     return eventStreamPage(method.output, messages);
   }
 }

@@ -1,14 +1,14 @@
 import { ScalarType } from '@bufbuild/protobuf';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { SERVICES } from '../grpc-transport.js';
+import { HTTP_SERVICES } from '../grpc-transport.js';
 import { membersOf, type Shape } from './json-shape.js';
 import { readMessage } from './read-message.js';
 import { readQuery } from './read-query.js';
 import { routesOf } from './routes.js';
 import { isAlwaysWritten, writeMessage } from './write-message.js';
 
-const routes = routesOf(SERVICES);
+const routes = routesOf(HTTP_SERVICES);
 const requestOf = (name: string) => routes.find(({ method }) => method.name === name)!.method.input;
 const submit = requestOf('SubmitRun');
 

@@ -35,10 +35,15 @@ export function openApiDocument(routes: readonly Route[]): object {
     openapi: '3.1.0',
     info: { title: 'Premise', version: 'v1', description: 'The gRPC API of premise.v1, as JSON.' },
     servers: [{ url: '/' }],
-    security: [],
+    // A gateway on loopback needs none.
+    security: [{ key: [] }, {}],
     tags: [...services].map((service) => ({ name: service.name, description: commentOf(service) })),
     paths: Object.fromEntries(paths),
-    components: { schemas: { ...schemas.named, Failure: FAILURE_SCHEMA }, responses: { Failure: FAILURE } },
+    components: {
+      schemas: { ...schemas.named, Failure: FAILURE_SCHEMA },
+      responses: { Failure: FAILURE },
+      securitySchemes: { key: { type: 'http', scheme: 'bearer', description: 'An API key or an OIDC token.' } },
+    },
   };
 }
 

@@ -1,14 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
 import { NAME_PATTERN } from '#lib/contracts/limits.js';
+import { parseRate, RATE_FORM } from '#lib/contracts/rate.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
 
 /** As a limit's tenant: each one that has no such limit of its own, counted apart. */
 export const EACH_TENANT = '*';
 
 const FIELDS = ['name', 'tenant', 'concurrency', 'rate', 'burst'];
-const RATE = /^([1-9]\d{0,8}) ?\/ ?([smh])$/;
-const PERIOD_MS: Record<string, number> = { s: 1_000, m: 60_000, h: 3_600_000 };
 
 /** One entry of the limits file. docs/flow-control.md explains it. */
 export interface FlowLimit {
@@ -69,14 +68,17 @@ function limitOf(entry: unknown, what: string): FlowLimit {
 
   const name = text('name', NAME_PATTERN, 'the name of one tool, specialist or planner');
   const tenant = text('tenant', /^(?:\*|[^*]+)$/, `a tenant's name as text, or "${EACH_TENANT}" for each`);
-  const [, starts, period = ''] = RATE.exec(text('rate', RATE, 'such as 10/s, 100/m or 1000/h') ?? '') ?? [];
+  const written = text('rate', /./, RATE_FORM);
+  const starts = written === undefined ? undefined : (parseRate(written) ?? wrong('rate', RATE_FORM));
   const [concurrency, burst] = [count('concurrency'), count('burst')];
   if (!name && !tenant) throw new Error(`${what} needs a name, a tenant or both`);
   if (!starts && burst) throw new Error(`${what} has a burst, and so needs a rate`);
   if (!starts && !concurrency) throw new Error(`${what} needs a concurrency, a rate or both`);
-  const periodMs = PERIOD_MS[period];
-  if (!periodMs) return { name, tenant, concurrency };
-  const rate = { perMs: Number(starts) / periodMs, burst: burst ?? Math.ceil((1_000 * Number(starts)) / periodMs) };
+  if (!starts) return { name, tenant, concurrency };
+  const rate = {
+    perMs: starts.count / starts.periodMs,
+    burst: burst ?? Math.ceil((1_000 * starts.count) / starts.periodMs),
+  };
   return { name, tenant, concurrency, rate };
 }
 

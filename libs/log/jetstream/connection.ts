@@ -11,6 +11,7 @@ import {
   type Subscription,
 } from 'nats';
 import { backoffMs, sleep, systemClock } from '#lib/platform/clock.js';
+import type { TlsFiles } from '#lib/platform/config.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import type { Revision } from '../ports.js';
@@ -25,6 +26,7 @@ type RawMessage = { smr: { message: { seq: number; data?: string } } };
 export interface NatsOptions {
   /** One URL, or several with commas between. The first may carry a user and password, or a token. */
   readonly url: string;
+  readonly tls?: TlsFiles;
   readonly name: string;
   /** Copies of each stream. */
   readonly replicas: number;
@@ -52,7 +54,7 @@ export class Nats {
 
   static async connect(options: NatsOptions): Promise<Nats> {
     return untilReachable('NATS', options, async () => {
-      const core = await dial(options.url, options.name, REQUEST_TIMEOUT_MS);
+      const core = await dial(options.url, options.name, REQUEST_TIMEOUT_MS, options.tls);
       return new Nats(core, await core.jetstreamManager({ checkAPI: false, timeout: REQUEST_TIMEOUT_MS }), options);
     });
   }

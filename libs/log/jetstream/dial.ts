@@ -1,13 +1,18 @@
 import { connect, NatsError, type NatsConnection } from 'nats';
+import type { TlsFiles } from '#lib/platform/config.js';
 import { PremiseError } from '#lib/platform/errors.js';
 
 /** NATS's default, which the sizes of batches and chunks rely on. */
 const PAYLOAD_BYTES = 1024 * 1024;
 
 /** Connects once. What only a change of configuration can mend is `config_invalid`. */
-export async function dial(url: string, name: string, timeoutMs: number): Promise<NatsConnection> {
+export async function dial(url: string, name: string, timeoutMs: number, tls: TlsFiles = {}): Promise<NatsConnection> {
+  if (Boolean(tls.certFile) !== Boolean(tls.keyFile)) {
+    throw new PremiseError('config_invalid', 'set both PREMISE_NATS_CERT and PREMISE_NATS_KEY, or neither');
+  }
   const core = await connect({
     ...parseServers(url),
+    ...((tls.caFile ?? tls.certFile) && { tls }),
     name,
     maxReconnectAttempts: -1,
     reconnectTimeWait: 250,

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { AccessServiceDefinition as access } from '#lib/contracts/generated/premise/v1/access_service.js';
 import { AdminServiceDefinition as admin } from '#lib/contracts/generated/premise/v1/admin_service.js';
 import { AskServiceDefinition as asks } from '#lib/contracts/generated/premise/v1/ask_service.js';
 import { BeliefServiceDefinition as beliefs } from '#lib/contracts/generated/premise/v1/belief_service.js';
@@ -12,7 +13,6 @@ import { parseJson, stringifyJson } from '#lib/contracts/json.js';
 import { checkSize, limits } from '#lib/contracts/limits.js';
 import type { JsonSchema } from '#lib/contracts/plan-file.js';
 import { fromText } from '#lib/contracts/text.js';
-import { DEFAULT_GRPC_PORT } from '#lib/platform/address.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import { Beliefs } from '../beliefs/beliefs.js';
 import type { ChainGraph, Citation, WhyOptions } from '../chain/types.js';
@@ -22,6 +22,8 @@ import type { Progress, Run, RunStatus, RunSummary } from '../run.js';
 import { laterMsOf } from './arguments.js';
 import { Asks } from './asks.js';
 import { Channel } from './channel.js';
+import type { ConnectionOptions } from './endpoint.js';
+import { callerOf, Keys, type Caller } from './keys.js';
 import { RunDetails } from './run-details.js';
 import { checkWhole, requestOf, type Submission } from './submission.js';
 import { Triggers } from './triggers.js';
@@ -30,9 +32,7 @@ import { progressOf, runOf, summaryOf } from './views.js';
 /** How many runs' latest positions are kept, so that a read includes this client's own writes. */
 const REMEMBERED_POSITIONS = 1_024;
 
-export interface ClientOptions {
-  /** The gateway's `host:port`. Default: PREMISE_SERVER, or else 127.0.0.1:7440. */
-  server?: string;
+export interface ClientOptions extends ConnectionOptions {
   /** How long a call is tried again while the service is unavailable. Default 30,000. Waiting for a run never gives up. */
   patienceMs?: number;
   /** Told when a call first fails and will be tried again. */
@@ -123,15 +123,26 @@ export class Client {
   readonly details: RunDetails = new RunDetails((method, request, options) =>
     this.call(runs, method, request, options),
   );
+  readonly keys: Keys = new Keys((method, request, options) => this.call(access, method, request, options));
   private readonly channel: Transport;
   private readonly patienceMs: number;
   private readonly positions = new Map<string, string>();
 
-  /** Only the test kit gives a `transport`. */
-  constructor({ server, patienceMs = 30_000, onUnavailable }: ClientOptions = {}, transport?: Transport) {
-    this.channel =
-      transport ?? new Channel(server || process.env.PREMISE_SERVER || `127.0.0.1:${DEFAULT_GRPC_PORT}`, onUnavailable);
-    this.patienceMs = patienceMs;
+  /** `transport` is for Premise's own use. */
+  constructor(
+    private readonly options: ClientOptions = {},
+    transport?: Transport,
+  ) {
+    this.channel = transport ?? new Channel(options, { onUnavailable: options.onUnavailable });
+    this.patienceMs = options.patienceMs ?? 30_000;
+  }
+
+  /** A client with another credential, on this one's connection. It needs no closing, and ends when this one does. */
+  withKey(apiKey: NonNullable<ClientOptions['apiKey']>): Client {
+    const { channel: over, server } = this;
+    const options = { ...this.options, server, apiKey };
+    const { onUnavailable } = options;
+    return new Client(options, over instanceof Channel ? new Channel(options, { onUnavailable, over }) : over);
   }
 
   /** The gateway's `host:port`. */
@@ -274,6 +285,16 @@ export class Client {
       input: schemaOf(inputSchemaJson),
       output: schemaOf(outputSchemaJson),
     }));
+  }
+
+  /** Forgets a name that the tenant's own workers have offered. Runs that have it keep it. */
+  async removeAgent(name: string, options: CallOptions = {}): Promise<void> {
+    await this.call(admin, admin.methods.removeAgent, { name }, options);
+  }
+
+  /** Whom the gateway takes this client for. */
+  async caller(options: CallOptions = {}): Promise<Caller> {
+    return callerOf(await this.call(access, access.methods.getCaller, {}, options));
   }
 
   /** Empties the database, and resolves once it has been built again from the log. */

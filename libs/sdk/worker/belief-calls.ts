@@ -34,18 +34,11 @@ function conclusionsIn(request: object, response: Read): wire.BeliefBrief[] {
 }
 
 /** One workspace, for one attempt. With `cites`, the attempt relies on each conclusion that it reads. */
-export function agentBeliefs(
-  calls: ServiceCalls,
-  name: string,
-  reporter: string,
-  cited: Cited,
-  cites: boolean,
-): AgentBeliefs {
+export function agentBeliefs(calls: ServiceCalls, name: string, cited: Cited, cites: boolean): AgentBeliefs {
   const call: ServiceCall = async (method, given, options) => {
     const response = await calls.call(method, given, options, {
       writes: WRITES.includes(method.name),
-      send: (link, offer, order, request, signal) =>
-        link.beliefs?.(offer, { ...order, reporter }, method, request, signal),
+      send: (link, offer, work, request, signal) => link.beliefs?.(offer, work, method, request, signal),
       // A tool may ask for the next experiment again and again, and its calls cannot be told apart between attempts.
       identify: (request, { content, place }) =>
         ({ ...withIds(request as object, place ?? content), ...(place && { key: place }) }) as typeof request,

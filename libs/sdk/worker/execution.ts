@@ -1,6 +1,7 @@
 import { usageOf, type Cost } from '#lib/contracts/amounts.js';
 import { Versions, type Usage } from '#lib/contracts/generated/premise/v1/common.js';
 import {
+  ContractKind,
   RefusalKind,
   type Assignment,
   type Contract,
@@ -55,7 +56,8 @@ export class Execution {
   private readonly order: WorkOrder;
   private passages = 0;
   /** The name under which this order, with any tool that it calls, reports evidence. */
-  private reporter = '';
+  /** What the order is for, whichever tools it calls. */
+  private contract = { name: '', kind: ContractKind.UNSPECIFIED };
   private readonly labels = new Map<string, number>();
   private readonly evidence: Try['evidence'] = { push: (item) => this.calls.leave({ evidence: [item] }) };
 
@@ -72,8 +74,7 @@ export class Execution {
 
   /** Never rejects. An effect that is under way gets to finish first, so that its outcome is known. */
   async run(served: Served): Promise<Ending> {
-    const { kind, name } = served.definition;
-    this.reporter = kind === 'tool' ? `run:${this.attempt.offer.runId}` : `agent:${name}`;
+    this.contract = served.contract;
     try {
       await this.attempt.confirm();
       const result = await this.invoke(served).finally(() => this.calls.activities.close());
@@ -308,7 +309,13 @@ export class Execution {
     const services = (): ServiceCalls =>
       new ServiceCalls(
         attempt,
-        order,
+        {
+          subject: order.subject,
+          isolated: order.isolated,
+          holder: attempt.holder,
+          name: this.contract.name,
+          kind: this.contract.kind,
+        },
         calls.activities,
         this.credentials,
         definition.kind === 'tool' ? undefined : once,
@@ -336,8 +343,7 @@ export class Execution {
       },
       setVersions: (versions) => void (this.versions = versionsOf(versions, this.versions)),
       memory: (scope, { cite = true } = {}) => agentMemory(services(), scope, calls.cited, cite),
-      beliefs: (workspace, { cite = true } = {}) =>
-        agentBeliefs(services(), workspace, this.reporter, calls.cited, cite),
+      beliefs: (workspace, { cite = true } = {}) => agentBeliefs(services(), workspace, calls.cited, cite),
       cite: (citations) => calls.cited.add(citations),
       uncite: (citations) => calls.cited.drop(citations),
     };

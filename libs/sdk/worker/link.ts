@@ -1,19 +1,24 @@
-import type { Offer, WorkerReply, WorkerRequest, WorkOrder } from '#lib/contracts/generated/premise/v1/worker.js';
+import type {
+  ContractKind,
+  Offer,
+  WorkerReply,
+  WorkerRequest,
+  WorkOrder,
+} from '#lib/contracts/generated/premise/v1/worker.js';
 import type { GeneratedMethod } from '#lib/contracts/grpc.js';
 
-/** One try of a method of the memory service. The link decides what the work may do there, and as whom. */
-export type MemoryLink = <Request, Response>(
-  offer: Offer,
-  order: WorkOrder,
-  method: GeneratedMethod<Request, Response>,
-  request: Request,
-  signal: AbortSignal,
-) => Promise<Response>;
+/** The work on whose behalf a service is called. */
+export interface AgentWork extends Pick<WorkOrder, 'subject' | 'isolated'> {
+  readonly holder: string;
+  /** Those of its contract. */
+  readonly name: string;
+  readonly kind: ContractKind;
+}
 
-/** As `MemoryLink`, for the belief service. `reporter` is the name under which the work speaks. */
-export type BeliefLink = <Request, Response>(
+/** One try of a method of the memory or belief service. The link decides what the work may do there, and as whom. */
+export type ServiceLink = <Request, Response>(
   offer: Offer,
-  order: WorkOrder & { readonly reporter: string },
+  work: AgentWork,
   method: GeneratedMethod<Request, Response>,
   request: Request,
   signal: AbortSignal,
@@ -23,8 +28,8 @@ export type BeliefLink = <Request, Response>(
 export interface WorkerLink {
   /** One try. It fails with `unavailable` when the same request should be sent again. */
   request(offer: Offer, request: WorkerRequest): Promise<WorkerReply>;
-  readonly memory?: MemoryLink;
-  readonly beliefs?: BeliefLink;
+  readonly memory?: ServiceLink;
+  readonly beliefs?: ServiceLink;
 }
 
 /** An offer that the link has pulled. Exactly one of its methods is called. */

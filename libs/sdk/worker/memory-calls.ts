@@ -13,7 +13,7 @@ export function agentMemory(calls: ServiceCalls, name: string, cited: Cited, cit
   const call: ServiceCall = (method, given, options) =>
     calls.call(method, given, options, {
       writes: WRITES.includes(method.name),
-      send: (link, offer, order, request, signal) => link.memory?.(offer, order, method, request, signal),
+      send: (link, offer, work, request, signal) => link.memory?.(offer, work, method, request, signal),
       identify: (request, { content }) => ({ ...request, key: content }),
     });
   const scope = new MemoryScope(call, name);

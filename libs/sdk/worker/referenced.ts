@@ -12,3 +12,8 @@ function referencesOf(definition: Definition): readonly unknown[] {
   if (definition.kind === 'tool') return [definition.compensation];
   return ['tools', 'handoffs', 'delegates'].flatMap((key): unknown => Reflect.get(definition, key) ?? []);
 }
+
+/** One that fails does not keep the others open. */
+export async function closeTools(definitions: readonly Definition[]): Promise<void> {
+  await Promise.allSettled(definitions.map(async (each) => each.kind === 'tool' && (await each.close?.())));
+}

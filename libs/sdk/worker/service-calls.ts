@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { encodeToBuffer, type GeneratedMethod } from '#lib/contracts/grpc.js';
-import type { Offer, WorkOrder } from '#lib/contracts/generated/premise/v1/worker.js';
+import type { Offer } from '#lib/contracts/generated/premise/v1/worker.js';
 import { utf8 } from '#lib/contracts/text.js';
 import { backoffMs, sleep } from '#lib/platform/clock.js';
 import { hasCode } from '#lib/platform/errors.js';
@@ -9,7 +9,7 @@ import { WorkError } from '../definitions.js';
 import type { Activities } from './activities.js';
 import type { Attempt } from './attempt.js';
 import type { Credentials } from './credentials.js';
-import type { WorkerLink } from './link.js';
+import type { AgentWork, WorkerLink } from './link.js';
 
 /** Long enough for a partition to change owner. */
 const PATIENCE_MS = 10_000;
@@ -24,7 +24,7 @@ export interface Route<Request, Response> {
   send(
     link: WorkerLink,
     offer: Offer,
-    order: WorkOrder,
+    work: AgentWork,
     request: Request,
     signal: AbortSignal,
   ): Promise<Response> | undefined;
@@ -39,7 +39,7 @@ export interface Route<Request, Response> {
 export class ServiceCalls {
   constructor(
     private readonly attempt: Attempt,
-    private readonly order: WorkOrder,
+    private readonly work: AgentWork,
     private readonly activities: Activities,
     private readonly credentials: Credentials,
     /** An agent has it: in a replay it would write on the strength of a reading that is long past. */
@@ -72,7 +72,7 @@ export class ServiceCalls {
     request: Request,
     options: CallOptions,
   ): Promise<Response> {
-    const { attempt, order } = this;
+    const { attempt, work } = this;
     const { clock, link } = attempt;
     const signal = options.signal ? AbortSignal.any([attempt.signal, options.signal]) : attempt.signal;
     const giveUpAtMs = clock.now() + PATIENCE_MS;
@@ -81,7 +81,7 @@ export class ServiceCalls {
       if (route.writes) await attempt.ask();
       signal.throwIfAborted();
       try {
-        const sent = route.send(link, attempt.offer, order, request, signal);
+        const sent = route.send(link, attempt.offer, work, request, signal);
         if (!sent) throw new WorkError('this worker has no memory or beliefs', { retry: false });
         return await sent;
       } catch (error) {

@@ -1,3 +1,4 @@
+import { authorization } from './credential';
 import { ROUTES, type Methods } from './generated';
 import { readAnswer, writeRequest } from './json-text';
 
@@ -29,7 +30,12 @@ export async function call<M extends Method>(
     signal?.throwIfAborted();
     throw new ApiError('unavailable', 'the gateway does not answer');
   };
-  const sent = { method: 'POST', headers: { 'content-type': 'application/json' }, body: writeRequest(request), signal };
+  const sent = {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', ...authorization() },
+    body: writeRequest(request),
+    signal,
+  };
   const response = await fetch(path, sent).catch(lost);
   const text = await response.text().catch(lost);
   if (response.ok) return readAnswer(text, places) as ResponseOf<M>;

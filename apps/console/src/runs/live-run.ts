@@ -1,4 +1,6 @@
+import { EventSource } from 'eventsource';
 import { useEffect, useState } from 'react';
+import { authorization } from '../api/credential';
 import { ROUTES, type Progress, type Run, type WatchRunResponse } from '../api/generated';
 import { POLL_MS, useRead } from '../api/hooks';
 import { usePaced } from '../ui/paced';
@@ -45,7 +47,10 @@ function useEvents(id: string, afterEvent: number | undefined): readonly Progres
     };
     const open = (): void => {
       const query = new URLSearchParams({ id, afterEvent: String(events.at(-1)?.number ?? afterEvent) });
-      source = new EventSource(`${ROUTES.WatchRun.path}?${query}`);
+      source = new EventSource(`${ROUTES.WatchRun.path}?${query}`, {
+        // The browser's own EventSource cannot send a header.
+        fetch: (url, sent) => fetch(url, { ...sent, headers: { ...sent.headers, ...authorization() } }),
+      });
       source.onmessage = ({ data }: MessageEvent<string>) => {
         const { progress } = JSON.parse(data) as WatchRunResponse;
         if (progress) hasNews = events.push(progress) > 0;

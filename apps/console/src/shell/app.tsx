@@ -7,6 +7,7 @@ import { Empty, Loading } from '../ui/states';
 import icon from './icon.svg';
 import { defaults } from './links';
 import { PageBoundary } from './page-boundary';
+import { SignOutButton } from './session';
 import { Shortcuts } from './shortcuts';
 import { ThemeButton } from './theme';
 
@@ -56,6 +57,7 @@ export function App(): ReactNode {
           </Link>
         ))}
         <div className="grow" />
+        <SignOutButton />
         <ThemeButton />
         <Shortcuts destinations={SECTIONS} />
       </nav>

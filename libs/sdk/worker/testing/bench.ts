@@ -18,7 +18,7 @@ import type { Definition } from '../../definitions.js';
 import type { Reply, Request } from '../attempt.js';
 import { WorkerCatalog } from '../catalog.js';
 import { Credentials } from '../credentials.js';
-import type { BeliefLink, MemoryLink, WorkerLink } from '../link.js';
+import type { ServiceLink, WorkerLink } from '../link.js';
 import { Worker, type Outcome } from '../worker.js';
 
 export const HEARTBEAT_MS = 1_000;
@@ -52,8 +52,8 @@ export class Bench {
   /** What the queue was told about each offer. */
   readonly verdicts: ('ack' | 'nak')[] = [];
   script: Script = {};
-  memory: MemoryLink = unavailable;
-  beliefs: BeliefLink = unavailable;
+  memory: ServiceLink = unavailable;
+  beliefs: ServiceLink = unavailable;
   readonly worker: Worker;
   private readonly catalog: WorkerCatalog;
   private assignment: Assignment | undefined;

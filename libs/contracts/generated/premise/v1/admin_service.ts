@@ -32,6 +32,13 @@ export interface AgentSummary {
   effect: boolean;
 }
 
+export interface RemoveAgentRequest {
+  name: string;
+}
+
+export interface RemoveAgentResponse {
+}
+
 function createBaseRebuildRequest(): RebuildRequest {
   return {};
 }
@@ -367,6 +374,104 @@ export const AgentSummary: MessageFns<AgentSummary> = {
   },
 };
 
+function createBaseRemoveAgentRequest(): RemoveAgentRequest {
+  return { name: "" };
+}
+
+export const RemoveAgentRequest: MessageFns<RemoveAgentRequest> = {
+  encode(message: RemoveAgentRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RemoveAgentRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRemoveAgentRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RemoveAgentRequest>): RemoveAgentRequest {
+    return RemoveAgentRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RemoveAgentRequest>): RemoveAgentRequest {
+    const message = createBaseRemoveAgentRequest();
+    message.name = object.name ?? "";
+    return message;
+  },
+};
+
+function createBaseRemoveAgentResponse(): RemoveAgentResponse {
+  return {};
+}
+
+export const RemoveAgentResponse: MessageFns<RemoveAgentResponse> = {
+  encode(_: RemoveAgentResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RemoveAgentResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRemoveAgentResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RemoveAgentResponse>): RemoveAgentResponse {
+    return RemoveAgentResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<RemoveAgentResponse>): RemoveAgentResponse {
+    const message = createBaseRemoveAgentResponse();
+    return message;
+  },
+};
+
 export type AdminServiceDefinition = typeof AdminServiceDefinition;
 export const AdminServiceDefinition = {
   name: "AdminService",
@@ -387,6 +492,15 @@ export const AdminServiceDefinition = {
       requestType: ListAgentsRequest as typeof ListAgentsRequest,
       requestStream: false,
       responseType: ListAgentsResponse as typeof ListAgentsResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Forgets a name that the tenant's own workers have offered. Runs that have it keep it, and a worker may offer it again. */
+    removeAgent: {
+      name: "RemoveAgent",
+      requestType: RemoveAgentRequest as typeof RemoveAgentRequest,
+      requestStream: false,
+      responseType: RemoveAgentResponse as typeof RemoveAgentResponse,
       responseStream: false,
       options: {},
     },

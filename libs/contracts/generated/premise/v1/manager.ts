@@ -50,6 +50,16 @@ export interface RunGoal {
   goal: Text | undefined;
 }
 
+/** Asks how many of a tenant's runs have not ended. The count stops at `most`. */
+export interface OpenRunsQuery {
+  positions: string[];
+  most: number;
+}
+
+export interface OpenRuns {
+  count: number;
+}
+
 function createBaseProgressPage(): ProgressPage {
   return { events: [], run: undefined };
 }
@@ -515,6 +525,128 @@ export const RunGoal: MessageFns<RunGoal> = {
   },
 };
 
+function createBaseOpenRunsQuery(): OpenRunsQuery {
+  return { positions: [], most: 0 };
+}
+
+export const OpenRunsQuery: MessageFns<OpenRunsQuery> = {
+  encode(message: OpenRunsQuery, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.positions) {
+      writer.uint32(10).string(v!);
+    }
+    if (message.most !== 0) {
+      writer.uint32(16).uint64(message.most);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): OpenRunsQuery {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseOpenRunsQuery();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.positions.push(reader.string());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.most = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<OpenRunsQuery>): OpenRunsQuery {
+    return OpenRunsQuery.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<OpenRunsQuery>): OpenRunsQuery {
+    const message = createBaseOpenRunsQuery();
+    message.positions = object.positions?.map((e) => e) || [];
+    message.most = object.most ?? 0;
+    return message;
+  },
+};
+
+function createBaseOpenRuns(): OpenRuns {
+  return { count: 0 };
+}
+
+export const OpenRuns: MessageFns<OpenRuns> = {
+  encode(message: OpenRuns, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.count !== 0) {
+      writer.uint32(8).uint64(message.count);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): OpenRuns {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseOpenRuns();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.count = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<OpenRuns>): OpenRuns {
+    return OpenRuns.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<OpenRuns>): OpenRuns {
+    const message = createBaseOpenRuns();
+    message.count = object.count ?? 0;
+    return message;
+  },
+};
+
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;
 
 type DeepPartial<T> = T extends Builtin ? T
@@ -523,6 +655,17 @@ type DeepPartial<T> = T extends Builtin ? T
   : T extends { $case: string; value: unknown } ? { $case: T["$case"]; value?: DeepPartial<T["value"]> }
   : T extends {} ? { [K in keyof T]?: DeepPartial<T[K]> }
   : Partial<T>;
+
+function longToNumber(int64: { toString(): string }): number {
+  const num = globalThis.Number(int64.toString());
+  if (num > globalThis.Number.MAX_SAFE_INTEGER) {
+    throw new globalThis.Error("Value is larger than Number.MAX_SAFE_INTEGER");
+  }
+  if (num < globalThis.Number.MIN_SAFE_INTEGER) {
+    throw new globalThis.Error("Value is smaller than Number.MIN_SAFE_INTEGER");
+  }
+  return num;
+}
 
 interface MessageFns<T> {
   encode(message: T, writer?: BinaryWriter): BinaryWriter;

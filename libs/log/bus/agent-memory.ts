@@ -7,11 +7,11 @@ import {
 } from '#lib/contracts/generated/premise/v1/memory_service.js';
 import { MEMORY_HOLD_MS, memoryMethods } from '#lib/contracts/memory-methods.js';
 import type { Method } from '#lib/contracts/methods.js';
-import type { BusClient } from '#lib/log/bus/bus-client.js';
-import { callMethod } from '#lib/log/bus/caller.js';
 import { checkName } from '#lib/memory/checks.js';
 import { PremiseError } from '#lib/platform/errors.js';
-import type { MemoryLink } from '#lib/sdk/worker/link.js';
+import type { ServiceLink } from '#lib/sdk/worker/link.js';
+import type { BusClient } from './bus-client.js';
+import { callMethod } from './caller.js';
 
 interface AgentRequest extends Partial<Pick<ReviseMemoryRequest, 'revision'>> {
   scope: string;
@@ -30,7 +30,7 @@ const OFFERED = new Map<string, unknown>([
 ]);
 
 /** Carries each call as an agent's, with the tenant and the subject that the manager gave, whatever the request says. */
-export function agentMemoryLink(bus: BusClient): MemoryLink {
+export function agentMemoryLink(bus: BusClient): ServiceLink {
   return async ({ tenant }, { subject, isolated }, { name }, given, signal) => {
     const method = OFFERED.get(name) as Method<AgentRequest, never> | undefined;
     if (!method) throw new PremiseError('refused', `an agent cannot call ${name}`);

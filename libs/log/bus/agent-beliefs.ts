@@ -1,9 +1,10 @@
 import type { WorkspaceMethodName } from '#lib/contracts/belief-methods.js';
 import type * as wire from '#lib/contracts/generated/premise/v1/belief_service.js';
-import { BeliefCaller } from '#lib/log/bus/belief-caller.js';
-import type { BusClient } from '#lib/log/bus/bus-client.js';
+import { ContractKind } from '#lib/contracts/generated/premise/v1/worker.js';
 import { PremiseError } from '#lib/platform/errors.js';
-import type { BeliefLink } from '#lib/sdk/worker/link.js';
+import type { ServiceLink } from '#lib/sdk/worker/link.js';
+import { BeliefCaller } from './belief-caller.js';
+import type { BusClient } from './bus-client.js';
 
 const READS = ['getHypothesis', 'listHypotheses', 'getWorkspace', 'getFrontier', 'explainHypothesis', 'getNarrative'];
 const WRITES = ['putHypotheses', 'reportEvidence', 'nextExperiment', 'renewLease', 'releaseLease', 'startSearch'];
@@ -26,8 +27,8 @@ function spokenBy(reporter: string, request: AnyRequest): AnyRequest & { reporte
 }
 
 /** Carries each call under the agent's own name, so that one agent cannot make a quorum. It cannot retract or configure. */
-export function agentBeliefLink(bus: BusClient): BeliefLink {
-  return async ({ tenant }, { isolated, reporter }, method, request, signal) => {
+export function agentBeliefLink(bus: BusClient): ServiceLink {
+  return async ({ tenant, runId }, { isolated, ...work }, method, request, signal) => {
     const name = method.name.replace(/^./, (first) => first.toLowerCase());
     if (!READS.includes(name) && !WRITES.includes(name))
       throw new PremiseError('refused', `an agent cannot call ${method.name}`);
@@ -35,6 +36,7 @@ export function agentBeliefLink(bus: BusClient): BeliefLink {
     if (!(await bus.hasStarted()))
       throw new PremiseError('setup_failed', 'no belief service has been started: run `premise serve belief`');
     signal.throwIfAborted();
+    const reporter = work.kind === ContractKind.TOOL ? `run:${runId}` : `agent:${work.name}`;
     const sent = spokenBy(reporter, request as AnyRequest);
     return new BeliefCaller(bus, tenant).toWorkspace(name as WorkspaceMethodName, sent, {
       patienceMs: 0,
