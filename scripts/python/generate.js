@@ -11,7 +11,7 @@ import { methodsModule, shapesModule, wireModule, wireStub } from './wire.js';
 const PACKAGE = 'sdk/python/src/premise';
 const SERVICES = ['access', 'admin', 'ask', 'belief', 'chain', 'memory', 'run', 'trigger', 'worker'];
 const LIMITS = `credentialChars detailChars durationMs filesBytes jsonPlanBytes keyChars nesting pageSize payloadBytes
-  readings requestBytes`;
+  readings requestBytes workerSlots`;
 const TO_SYNC = [
   [/\basync (?=def |for |with )|\bawait /g, ''],
   [/\bAsync(?=[A-Z])|\basync_/g, ''],

@@ -18,6 +18,8 @@ const NEVER_NONE = ['Usage', 'Versions', 'BeliefBrief', 'BeliefChanges', 'Verdic
   'OrderTerms',
   'CallSummary',
 ]);
+/** Lists that are dicts in Python, and the field of each item that is its key. */
+const KEYED = { 'Run.steps': 'id', 'Run.children': 'path', 'PlanVersion.assumptions': 'name' };
 const SCALARS = {
   string: 'str',
   bytes: 'bytes',
@@ -50,7 +52,9 @@ export function shapeOf(field) {
   const isOptional = field.message
     ? kind === 'message' && !NEVER_NONE.includes(field.message.name)
     : field.proto.proto3Optional;
-  const count = ['list', 'map'].includes(field.fieldKind) ? field.fieldKind : isOptional ? 'optional' : 'one';
+  const key = KEYED[`${field.parent.name}.${field.name}`];
+  const many = key ? `by ${key}` : ['list', 'map'].find((each) => each === field.fieldKind);
+  const count = many ?? (isOptional ? 'optional' : 'one');
   return { name: isKeyword(name) ? `${name}_` : name, kind, of: (field.message ?? field.enum)?.name ?? '', count };
 }
 

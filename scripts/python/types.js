@@ -87,7 +87,7 @@ function lineOf(field, { name, kind, of, count }) {
   else if (kind === 'enum') [type, empty] = [count === 'list' ? of : `${of} | None`, 'None'];
   else if (!type) [type, empty] = [scalarType(field.scalar), EMPTY[scalarType(field.scalar)]];
   if (count === 'list') [type, empty] = [`list[${type}]`, 'field(default_factory=list)'];
-  if (count === 'map') [type, empty] = [`dict[str, ${type}]`, 'field(default_factory=dict)'];
+  if (count === 'map' || count.startsWith('by ')) [type, empty] = [`dict[str, ${type}]`, 'field(default_factory=dict)'];
   if (count === 'optional') [type, empty] = [type.endsWith('None') ? type : `${type} | None`, 'None'];
   const hasNoEmpty = kind === 'message' && count === 'one' && REQUIRED.some((path) => path.startsWith(`${of}.`));
   const isRequired = hasNoEmpty || REQUIRED.includes(`${field.parent.name}.${field.name}`);

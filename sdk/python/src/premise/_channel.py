@@ -23,6 +23,9 @@ from .errors import PremiseError
 Request = TypeVar("Request", bound=Message)
 Response = TypeVar("Response", bound=Message)
 
+ApiKey = str | Callable[[], str]
+"""An API key or an OIDC token, or a function that gives the current one."""
+
 FIRST_CONTACT_SECONDS = 3.0
 _ADDRESS = re.compile(r"(?:\[[\da-f:.]+\]|[\w.-]+):(\d{1,5})", re.IGNORECASE)
 _LOOPBACK = re.compile(r"(?:localhost|127\.[\d.]+|\[::1\]):", re.IGNORECASE)
@@ -63,22 +66,21 @@ class Channel:
     def __init__(
         self,
         server: str | None,
-        api_key: str | None,
+        api_key: ApiKey | None,
         tls: bool | None,
         tls_ca: str | os.PathLike[str] | None,
         patience: float = 30,
         on_unavailable: Callable[[PremiseError], object] | None = None,
+        keepalive_ms: int = 30_000,
     ) -> None:
         self.server = server or _setting("PREMISE_SERVER") or "127.0.0.1:7440"
         address = _ADDRESS.fullmatch(self.server)
         if not address or not 0 < int(address[1]) < 65_536:
             raise PremiseError("config_invalid", f"the server must be host:port, not {self.server!r}")
-        key = _setting("PREMISE_API_KEY") if api_key is None else api_key.strip()
-        if not re.fullmatch(r"[!-~]*", key):
-            raise PremiseError("config_invalid", "the API key holds a space or a character that no key has")
-        self._metadata = (("authorization", f"Bearer {key}"),) if key else ()
+        self._api_key = _setting("PREMISE_API_KEY") if api_key is None else api_key
         self._credentials = _credentials(self.server, tls, tls_ca)
         self._patience = patience
+        self._keepalive_ms = keepalive_ms
         self._on_unavailable = on_unavailable
         self._grpc: grpc.aio.Channel | None = None
         self._answered = False
@@ -92,7 +94,7 @@ class Channel:
         while True:
             try:
                 send: Any = (await self._connected()).unary_unary(method.path)
-                return method.response.FromString(await send(data, metadata=self._metadata))
+                return method.response.FromString(await send(data, metadata=await self._metadata()))
             except grpc.aio.AioRpcError as error:
                 await retry(self.error_of(error))
             except asyncio.CancelledError:
@@ -102,7 +104,7 @@ class Channel:
     async def stream(self, method: Method[Request, Response], request: Request) -> AsyncGenerator[Response]:
         """One try."""
         send: Any = (await self._connected()).unary_stream(method.path)
-        call = send(request.SerializeToString(), metadata=self._metadata)
+        call = send(request.SerializeToString(), metadata=await self._metadata())
         try:
             async for data in call:
                 yield method.response.FromString(data)
@@ -118,7 +120,7 @@ class Channel:
         send: Any = (await self._connected()).stream_stream(
             method.path, lambda request: request.SerializeToString(), method.response.FromString
         )
-        call: grpc.aio.StreamStreamCall[Request, Response] = send(metadata=self._metadata)
+        call: grpc.aio.StreamStreamCall[Request, Response] = send(metadata=await self._metadata())
         return call
 
     def retrier(self, patient: bool) -> Callable[[PremiseError], Coroutine[Any, Any, None]]:
@@ -154,6 +156,12 @@ class Channel:
             return PremiseError("unavailable", f"lost the gateway at {self.server}: {details}")
         return PremiseError("internal", f"{self.server} did not answer as a Premise gateway: {details}")
 
+    async def _metadata(self) -> tuple[tuple[str, str], ...]:
+        key = (self._api_key if isinstance(self._api_key, str) else await asyncio.to_thread(self._api_key)).strip()
+        if not re.fullmatch(r"[!-~]*", key):
+            raise PremiseError("config_invalid", "the API key must be ASCII, with no space")
+        return (("authorization", f"Bearer {key}"),) if key else ()
+
     def _check_open(self) -> None:
         if self._closed:
             raise PremiseError("unavailable", "the client is closed") from None
@@ -165,7 +173,8 @@ class Channel:
             try:
                 await asyncio.wait_for(channel.channel_ready(), FIRST_CONTACT_SECONDS)
             except asyncio.TimeoutError:
-                how = " with TLS and a certificate that is trusted" if self._credentials else ""
+                how = " with TLS and a trusted certificate: see PREMISE_TLS and PREMISE_TLS_CA"
+                how = how if self._credentials else ""
                 raise PremiseError("unavailable", f"no Premise gateway answers at {self.server}{how}") from None
             self._answered = True
         return channel
@@ -176,7 +185,9 @@ class Channel:
             ("grpc.max_metadata_size", 2**20),
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 1_000),
-            ("grpc.keepalive_time_ms", 30_000),
+            ("grpc.keepalive_time_ms", self._keepalive_ms),
+            ("grpc.keepalive_timeout_ms", self._keepalive_ms),
+            ("grpc.http2.ping_timeout_ms", self._keepalive_ms),
             ("grpc.http2.max_pings_without_data", 0),
             ("grpc.enable_retries", 0),
             ("grpc.use_local_subchannel_pool", 1),

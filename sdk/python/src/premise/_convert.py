@@ -61,6 +61,8 @@ def _fields_of(message: Any) -> dict[str, Any]:
             fields.update(_fields_of(value))
         elif count == "list":
             fields[name] = [_read(kind, of, item) for item in value]
+        elif count.startswith("by "):
+            fields[name] = {getattr(item, count[3:]): _read(kind, of, item) for item in value}
         elif count == "map":
             fields[name] = {key: _read(kind, of, item) for key, item in value.items()}
         elif count == "optional" and not message.HasField(wire_name):

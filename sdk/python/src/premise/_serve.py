@@ -12,6 +12,7 @@ from typing import TypedDict
 
 from typing_extensions import Unpack
 
+from ._channel import ApiKey
 from ._convert import Duration
 from ._sync.worker import Worker
 from .definitions import Definition
@@ -23,7 +24,7 @@ SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 class WorkerOptions(TypedDict, total=False):
     server: str | None
-    api_key: str | None
+    api_key: ApiKey | None
     tls: bool | None
     tls_ca: str | os.PathLike[str] | None
     slots: int | None

@@ -483,7 +483,7 @@ class PlanVersion:
     status: PlanStatus | None = None
     reason: Reason | None = None
     observation: Any = None
-    assumptions: list[Assumption] = field(default_factory=list)
+    assumptions: dict[str, Assumption] = field(default_factory=dict)
     versions: Versions = field(default_factory=Versions)
 
 
@@ -592,10 +592,10 @@ class Run:
     started_at: datetime | None = None
     ended_at: datetime | None = None
     plans: list[PlanVersion] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: dict[str, Step] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     last_event: int = 0
-    children: list[Child] = field(default_factory=list)
+    children: dict[str, Child] = field(default_factory=dict)
     effects: list[Effect] = field(default_factory=list)
     asks: list[Ask] = field(default_factory=list)
     observations: Any = None

@@ -10,7 +10,7 @@ from datetime import datetime
 from typing_extensions import Self, Unpack
 
 from .. import types
-from .._channel import Channel
+from .._channel import ApiKey, Channel
 from .._convert import Duration, Exactly, build, duration_ms, view, views
 from .._generated import methods, wire
 from .._loop import async_on_loop
@@ -35,7 +35,7 @@ class AsyncClient:
         self,
         server: str | None = None,
         *,
-        api_key: str | None = None,
+        api_key: ApiKey | None = None,
         tls: bool | None = None,
         tls_ca: str | os.PathLike[str] | None = None,
         patience: Duration = 30,
@@ -181,6 +181,10 @@ class AsyncClient:
         """What workers have offered, by name."""
         response = await async_on_loop(self._channel.call(methods.LIST_AGENTS, wire.ListAgentsRequest()))
         return views(types.AgentSummary, response.agents)
+
+    async def remove_agent(self, name: str) -> None:
+        """Takes a name that the tenant's own workers have offered off the record."""
+        await async_on_loop(self._channel.call(methods.REMOVE_AGENT, build(wire.RemoveAgentRequest, name=name)))
 
     async def rebuild(self) -> types.Rebuilt:
         """Empties the database, and returns once it has been built again from the log."""

@@ -11,7 +11,7 @@ from collections import Counter
 from typing import Any
 
 from .._channel import Channel
-from .._generated import wire
+from .._generated import limits, wire
 from .._json import payload
 from .._loop import settle, spawn
 from ..definitions import Definition
@@ -130,7 +130,8 @@ class Service:
                     attempt.hint()
 
     def _pull(self, definition: Definition) -> None:
-        free = (definition.slots or self._slots) - self._busy[definition] - self._pulled[definition]
+        slots = min(definition.slots or self._slots, limits.WORKER_SLOTS)
+        free = slots - self._busy[definition] - self._pulled[definition]
         if free > 0 and not self._draining.done():
             self._pulled[definition] += free
             pull = wire.Pull(name=definition.name, version=definition.version, slots=free)

@@ -62,9 +62,10 @@ class Stream:
             try:
                 await self._converse()
             except PremiseError as error:
-                if not error.retryable or not (patient or self.welcomed.done()):
+                if error.code not in ("unavailable", "quota_exceeded") or not (patient or self.welcomed.done()):
                     raise
                 failures = 1 if self._outbox else failures + 1
+                most = 0.5 if error.retryable else 5
                 if failures == 1:
                     logger.warning("%s; trying again", error)
             finally:
@@ -72,7 +73,7 @@ class Stream:
                 for answer in self._answers.values():
                     if not answer.done():
                         answer.set_exception(self._lost())
-            await asyncio.sleep(backoff(failures))
+            await asyncio.sleep(backoff(failures, most=most))
 
     def _lost(self) -> PremiseError:
         return PremiseError("unavailable", f"lost the gateway at {self._channel.server}")

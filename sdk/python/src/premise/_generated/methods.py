@@ -29,6 +29,7 @@ LIST_KEYS = Method("/premise.v1.AccessService/ListKeys", wire.ListKeysRequest, w
 REVOKE_KEY = Method("/premise.v1.AccessService/RevokeKey", wire.RevokeKeyRequest, wire.RevokeKeyResponse)
 REBUILD = Method("/premise.v1.AdminService/Rebuild", wire.RebuildRequest, wire.RebuildResponse)
 LIST_AGENTS = Method("/premise.v1.AdminService/ListAgents", wire.ListAgentsRequest, wire.ListAgentsResponse)
+REMOVE_AGENT = Method("/premise.v1.AdminService/RemoveAgent", wire.RemoveAgentRequest, wire.RemoveAgentResponse)
 LIST_ASKS = Method("/premise.v1.AskService/ListAsks", wire.ListAsksRequest, wire.ListAsksResponse)
 GET_ASK = Method("/premise.v1.AskService/GetAsk", wire.GetAskRequest, wire.GetAskResponse)
 ANSWER_ASK = Method("/premise.v1.AskService/AnswerAsk", wire.AnswerAskRequest, wire.AnswerAskResponse)

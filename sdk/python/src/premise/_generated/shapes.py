@@ -66,6 +66,11 @@ SHAPES: dict[str, dict[str, tuple[str, str, str, str]]] = {
         "output_schema": ("output_schema_json", "json", "", "one"),
         "effect": ("effect", "bool", "", "one"),
     },
+    "RemoveAgentRequest": {
+        "name": ("name", "string", "", "one"),
+    },
+    "RemoveAgentResponse": {
+    },
     "Text": {
         "text": ("text", "string", "", "one"),
         "exact": ("exact_json", "json", "", "one"),
@@ -124,10 +129,10 @@ SHAPES: dict[str, dict[str, tuple[str, str, str, str]]] = {
         "started_at": ("started_at_ms", "time", "", "one"),
         "ended_at": ("ended_at_ms", "time", "", "one"),
         "plans": ("plans", "message", "PlanVersion", "list"),
-        "steps": ("steps", "message", "Step", "list"),
+        "steps": ("steps", "message", "Step", "by id"),
         "usage": ("usage", "message", "Usage", "one"),
         "last_event": ("last_event", "uint64", "", "one"),
-        "children": ("children", "message", "Child", "list"),
+        "children": ("children", "message", "Child", "by path"),
         "effects": ("effects", "message", "Effect", "list"),
         "asks": ("asks", "message", "Ask", "list"),
         "observations": ("observations_json", "json", "", "one"),
@@ -183,7 +188,7 @@ SHAPES: dict[str, dict[str, tuple[str, str, str, str]]] = {
         "status": ("status", "enum", "PlanStatus", "one"),
         "reason": ("reason", "message", "Reason", "optional"),
         "observation": ("observation_json", "json", "", "one"),
-        "assumptions": ("assumptions", "message", "Assumption", "list"),
+        "assumptions": ("assumptions", "message", "Assumption", "by name"),
         "versions": ("versions", "message", "Versions", "one"),
     },
     "Assumption": {

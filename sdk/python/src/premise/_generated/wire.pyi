@@ -354,6 +354,13 @@ class AgentSummary(Message):
     effect: bool
     def __init__(self, *, name: str | None = ..., kind: str | None = ..., version: str | None = ..., description: str | None = ..., input_schema_json: str | None = ..., output_schema_json: str | None = ..., effect: bool | None = ...) -> None: ...
 
+class RemoveAgentRequest(Message):
+    name: str
+    def __init__(self, *, name: str | None = ...) -> None: ...
+
+class RemoveAgentResponse(Message):
+    def __init__(self) -> None: ...
+
 class Text(Message):
     text: str
     exact_json: str

@@ -13,7 +13,7 @@ from datetime import datetime
 from typing_extensions import Self, Unpack
 
 from .. import types
-from .._channel import Channel
+from .._channel import ApiKey, Channel
 from .._convert import Duration, Exactly, build, duration_ms, view, views
 from .._generated import methods, wire
 from .._loop import on_loop
@@ -38,7 +38,7 @@ class Client:
         self,
         server: str | None = None,
         *,
-        api_key: str | None = None,
+        api_key: ApiKey | None = None,
         tls: bool | None = None,
         tls_ca: str | os.PathLike[str] | None = None,
         patience: Duration = 30,
@@ -184,6 +184,10 @@ class Client:
         """What workers have offered, by name."""
         response = on_loop(self._channel.call(methods.LIST_AGENTS, wire.ListAgentsRequest()))
         return views(types.AgentSummary, response.agents)
+
+    def remove_agent(self, name: str) -> None:
+        """Takes a name that the tenant's own workers have offered off the record."""
+        on_loop(self._channel.call(methods.REMOVE_AGENT, build(wire.RemoveAgentRequest, name=name)))
 
     def rebuild(self) -> types.Rebuilt:
         """Empties the database, and returns once it has been built again from the log."""

@@ -9,7 +9,7 @@ import os
 
 from typing_extensions import Self
 
-from .._channel import Channel
+from .._channel import ApiKey, Channel
 from .._convert import Duration, duration_ms
 from .._engine.catalog import Catalog
 from .._engine.credentials import Credentials
@@ -30,7 +30,7 @@ class Worker:
         self,
         *definitions: Definition,
         server: str | None = None,
-        api_key: str | None = None,
+        api_key: ApiKey | None = None,
         tls: bool | None = None,
         tls_ca: str | os.PathLike[str] | None = None,
         slots: int | None = None,
@@ -39,7 +39,8 @@ class Worker:
         if slots is not None and not (isinstance(slots, int) and slots > 0):
             raise PremiseError("config_invalid", "slots is a whole number above 0")
         self._catalog = Catalog(definitions)
-        self._channel = Channel(server, api_key, tls, tls_ca)
+        # A gateway that has gone silent must be noticed while the attempts' leases last.
+        self._channel = Channel(server, api_key, tls, tls_ca, keepalive_ms=3_000)
         self._credentials = Credentials.from_env(os.environ)
         self._slots = slots or number_setting("PREMISE_SLOTS", 64, least=1)
         self._drain_ms = number_setting("PREMISE_DRAIN_MS", 20_000) if drain is None else duration_ms("drain", drain)

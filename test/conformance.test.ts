@@ -1,0 +1,4 @@
+import { TYPESCRIPT } from './conformance/runner.js';
+import { conform } from './conformance/suite.js';
+
+conform({ TypeScript: TYPESCRIPT });
