@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -53,6 +53,14 @@ try {
   writeFileSync(join(folder, 'package.json'), '{ "private": true, "type": "module" }\n');
   const source = process.argv.includes('--git') ? `git+${root.href.replace(/\/$/, '')}` : pack();
   run('npm', ['install', '--no-audit', '--no-fund', '--loglevel=error', source]);
+
+  const python = readdirSync(join(examples, '../sdk/python'), { recursive: true });
+  for (const needed of ['pyproject.toml', 'README.md', 'src/premise/py.typed', 'src/premise/_generated/wire.py'])
+    assert.ok(python.includes(needed), `the Python SDK lacks ${needed}`);
+  assert.deepEqual(
+    python.filter((path) => /cache|tests/.test(path)),
+    [],
+  );
 
   const review = premise('run', 'security-review', '--file', join(examples, 'security-review/project/shop.lock.json'));
   assert.deepEqual(

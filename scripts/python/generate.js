@@ -10,7 +10,7 @@ import { methodsModule, shapesModule, wireModule, wireStub } from './wire.js';
 
 const PACKAGE = 'sdk/python/src/premise';
 const SERVICES = ['access', 'admin', 'ask', 'belief', 'chain', 'memory', 'run', 'trigger', 'worker'];
-const LIMITS = `credentialChars detailChars durationMs filesBytes jsonPlanBytes keyChars nesting pageSize payloadBytes
+const LIMITS = `credentialChars detailChars durationMs filesBytes jsonPlanBytes keyChars leases nesting pageSize payloadBytes
   readings requestBytes workerSlots`;
 const TO_SYNC = [
   [/\basync (?=def |for |with )|\bawait /g, ''],
@@ -38,7 +38,7 @@ const set = execFileSync('buf', ['build', ...paths, '--as-file-descriptor-set', 
 const registry = createFileRegistry(fromBinary(FileDescriptorSetSchema, set));
 const all = (kind) => [...registry.files].flatMap((file) => file[kind]);
 const parts = { messages: all('messages'), enums: all('enums'), services: all('services') };
-const limit = (name) => `${name.replace(/[A-Z]/g, '_$&').toUpperCase()} = ${limits[name]}\n`;
+const limit = (name) => `${name.replace(/[A-Z]/g, '_$&').toUpperCase()} = ${BigInt(limits[name])}\n`;
 
 for (const folder of ['_generated', '_sync']) rmSync(join(PACKAGE, folder), { recursive: true, force: true });
 write('_generated/__init__.py', '');

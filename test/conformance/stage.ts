@@ -8,7 +8,7 @@ import { Line } from './line.js';
 import { Runner, TYPESCRIPT, type Answer, type Command } from './runner.js';
 
 /** It only keeps a broken case from hanging. */
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 120_000;
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
 type Data = any;

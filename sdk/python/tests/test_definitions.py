@@ -34,7 +34,9 @@ def called(definition, input):
 
 def test_parameters_become_the_schema_and_the_docstring_the_description():
     @tool
-    def ship(ctx: Context, order: str, count: Annotated[int, Field(ge=1)] = 1, by: Literal["air", "sea"] = "sea") -> bool:
+    def ship(
+        ctx: Context, order: str, count: Annotated[int, Field(ge=1)] = 1, by: Literal["air", "sea"] = "sea"
+    ) -> bool:
         """Ships an order."""
         return (ctx, order, count, by)
 

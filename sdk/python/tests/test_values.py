@@ -82,7 +82,10 @@ def test_a_dataclass_survives_the_wire():
         source=types.MemorySource(uri="mail:1", max_age=timedelta(days=1)),
         cites=[types.MemoryRef(id="a", version=2)],
     )
-    assert view(types.MemoryDraft, wire.MemoryDraft.FromString(build(wire.MemoryDraft, draft).SerializeToString())) == draft
+    assert (
+        view(types.MemoryDraft, wire.MemoryDraft.FromString(build(wire.MemoryDraft, draft).SerializeToString()))
+        == draft
+    )
 
 
 @pytest.mark.parametrize(
@@ -103,7 +106,9 @@ def test_what_the_wire_would_change_is_refused(fields, problem):
 @pytest.mark.parametrize("saved", [b"s3cret-value", b"s3cret-value\r\n", b"\xef\xbb\xbfs3cret-value\n\n"])
 def test_a_credential_is_read_from_a_file_as_it_is_saved(tmp_path, saved):
     (tmp_path / "secret").write_bytes(saved)
-    assert Credentials.from_env({"PREMISE_CREDENTIAL_SHOP_FILE": str(tmp_path / "secret")}).get("shop") == "s3cret-value"
+    assert (
+        Credentials.from_env({"PREMISE_CREDENTIAL_SHOP_FILE": str(tmp_path / "secret")}).get("shop") == "s3cret-value"
+    )
 
 
 def test_a_credential_is_struck_however_it_is_spelled():

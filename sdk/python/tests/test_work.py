@@ -245,10 +245,12 @@ def test_a_search_finds_the_setting_that_works_despite_a_fault(client):
         tried.append(assignment)
         if len(tried) == 1:
             raise OSError("the rig is off")
-        return float(assignment == {"flag": "b"})
+        return float(assignment.items() <= {"flag": "b", "mode": "y"}.items())
 
-    found = client.beliefs.workspace("lab").search({"questions": {"flag": ["a", "b", "c"]}}, probe, parallel=2, seed=1)
-    assert (found.idle, found.search.assignment) == ("goals_reached", {"flag": "b"})
+    questions = {"flag": {"answers": ["a", "b", "c"]}, "mode": {"answers": ["x", "y"]}}
+    file = {"questions": questions, "goal": {"combine": ["flag", "mode"]}}
+    found = client.beliefs.workspace("lab").search(file, probe, parallel=2, seed=1)
+    assert (found.idle, found.search.assignment) == ("goals_reached", {"flag": "b", "mode": "y"})
 
 
 def test_triggers_details_and_keys(client):
@@ -257,7 +259,10 @@ def test_triggers_details_and_keys(client):
         client.triggers.put("daily", types.Schedule(cron="0 9 * * *"), agent=quote, input={"product": "tea"})
         assert client.triggers.pause("daily").next_firing_at is None
         assert client.triggers.resume("daily").next_firing_at.hour == 9
-        assert [(each.name, each.source) for each in client.triggers.list()] == [("daily", "schedule"), ("hook", "webhook")]
+        assert [(each.name, each.source) for each in client.triggers.list()] == [
+            ("daily", "schedule"),
+            ("hook", "webhook"),
+        ]
 
     with Worker(specialist(lambda ctx: ctx.call(quote, product="tea"), name="buyer", tools=[quote])):
         run = client.run("buyer")

@@ -14,13 +14,14 @@ from typing_extensions import Unpack
 
 from .. import types
 from .._channel import Call, Request, Response
-from .._convert import build, view, views
+from .._convert import Duration, build, view, views
 from .._drafts import EvidenceOptions, HypothesisOptions, PastOptions, TakerOptions, each
-from .._generated import methods, wire
+from .._generated import limits, methods, wire
 from .._generated.methods import Method
 from .._json import dumps
-from .._loop import on_loop
+from .._loop import on_loop, user_loop
 from .._runs import new_key, pages
+from .._search import Probe, Search
 from ..errors import invalid
 
 
@@ -122,6 +123,27 @@ def _evidence(draft: types.EvidenceDraft | Mapping[str, Any]) -> wire.EvidenceDr
 
 class Workspace(AgentBeliefs):
     """One workspace, with all that its owner may do."""
+
+    def search(
+        self,
+        file: str | bytes | Mapping[str, Any],
+        probe: Probe,
+        *,
+        seed: int | None = None,
+        reporter: str = "",
+        parallel: int = 1,
+        lease: Duration = 15,
+    ) -> types.NextTarget:
+        """Starts or joins a search, and calls `probe(assignment, depth)` for each score until the search ends.
+
+        If the probe raises, that is a fault and not evidence. The answer's `search` has what was found.
+        """
+        taker = build(wire.ExperimentTaker, reporter=reporter, ttl=lease)
+        if not isinstance(parallel, int) or not 1 <= parallel <= limits.LEASES or not taker.ttl_ms:
+            raise invalid(f"parallel is a whole number from 1 to {limits.LEASES}, and lease is above 0")
+        self.start_search(file, seed=seed)
+        search = Search(self._call, self.name, taker, probe, user_loop())
+        return view(types.NextTarget, on_loop(search.run(parallel)))
 
     def configure(
         self,

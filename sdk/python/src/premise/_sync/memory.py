@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, Literal
 
 from typing_extensions import Unpack
@@ -15,12 +16,15 @@ from .. import types
 from .._channel import Call
 from .._convert import build, view, views
 from .._drafts import MemoryOptions, RecallOptions, batches, each, memory_draft, reading
+from .._engine.attempt import describe
+from .._engine.user_code import result_of
 from .._generated import limits, methods, wire
 from .._loop import on_loop
 from .._runs import new_key, pages
 from ..errors import PremiseError
 
 _DRAFTS_AT_ONCE = 250
+_REFRESH_ROUNDS = 3
 
 
 class AgentMemory:
@@ -44,13 +48,43 @@ class AgentMemory:
         """Imports any number, each admitted or refused by itself. One that has been given before changes nothing."""
         return self._admit(each("record", drafts, memory_draft), overwrite=False)
 
-    def recall(self, query: str = "", **options: Unpack[RecallOptions]) -> types.Recall:
-        """With no query, the latest records come back."""
-        return self._look(build(wire.RecallRequest, options, scope=self.name, query=query))
+    def recall(
+        self,
+        query: str = "",
+        *,
+        refresh: Callable[[types.Memory], object] | None = None,
+        **options: Unpack[RecallOptions],
+    ) -> types.Recall:
+        """With no query, the latest records come back.
+
+        `refresh` reads again the source of each record that makes a result stale. It returns True if the record
+        still holds, or the text that the source now has. Otherwise the result stays flagged.
+        """
+        request = build(wire.RecallRequest, options, scope=self.name, query=query)
+        recall = self._look(request)
+        tried: set[types.MemoryRef] = set()
+        failures = []
+        # A correction can bring other stale records into the answer, and those get their turn too.
+        for _ in range(_REFRESH_ROUNDS):
+            due = dict.fromkeys(ref for result in recall.results for ref in result.stale_sources if ref not in tried)
+            if not due or not refresh or request.as_of_ms:
+                break
+            tried.update(due)
+            for ref in due:
+                try:
+                    self._refresh(ref, refresh)
+                except Exception as error:
+                    failures.append(f"{ref.id!r} was not refreshed: {describe(error)}")
+            recall = self._look(request)
+        recall.notes.extend(failures)
+        self._on_read(list(recall.results))
+        return recall
 
     def similar(self, like: types.Reading, **options: Unpack[RecallOptions]) -> types.Recall:
         """The readings and anomalies of a series that are most like this one. Without values, it is a stored one."""
-        return self._look(build(wire.RecallRequest, options, scope=self.name, like=reading(like)))
+        recall = self._look(build(wire.RecallRequest, options, scope=self.name, like=reading(like)))
+        self._on_read(list(recall.results))
+        return recall
 
     def get(self, id: str) -> types.Memory:
         """The current version of a record, or else its latest, whatever its status."""
@@ -97,9 +131,17 @@ class AgentMemory:
         return admissions
 
     def _look(self, request: wire.RecallRequest) -> types.Recall:
-        recall = view(types.Recall, on_loop(self._call(methods.RECALL, request)))
-        self._on_read(list(recall.results))
-        return recall
+        return view(types.Recall, on_loop(self._call(methods.RECALL, request)))
+
+    def _refresh(self, ref: types.MemoryRef, refresh: Callable[[types.Memory], object]) -> None:
+        for record in self._versions(ref.id):
+            if record.version != ref.version or not record.source:
+                continue
+            now = result_of(partial(refresh, record))
+            if now is True or now == record.text:
+                self.confirm(ref.id, version=ref.version)
+            elif isinstance(now, str):
+                self._revise(ref.id, "correct", ref.version, text=now)
 
     def _revise(self, id: str, revision: str, version: int, **words: object) -> types.MemoryReceipt:
         about = {"scope": self.name, "id": id, "revision": revision, "version": version, "key": new_key()}
