@@ -7,7 +7,7 @@ const tests = ['**/*.test.ts', '**/testing/**', 'test/**'];
 const nodeGlobals = ['process', 'console', 'URL', 'Buffer', 'setTimeout', 'clearTimeout', 'fetch'];
 
 export default defineConfig(
-  { ignores: ['dist', 'libs/contracts/generated', 'apps/console/src/api/generated.ts'] },
+  { ignores: ['dist', '.venv', 'libs/contracts/generated', 'apps/console/src/api/generated.ts'] },
   js.configs.recommended,
   typescript.configs.recommended,
   {

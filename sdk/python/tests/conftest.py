@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ import pytest
 from premise import Client
 
 ROOT = Path(__file__).resolve().parents[3]
+_ENV = dict(os.environ)
 _tenants = itertools.count(1)
 
 
@@ -28,32 +30,17 @@ def _no_settings(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def start_server(tmp_path_factory):
-    kept = ("PREMISE_CACHE_DIR", "PREMISE_NATS_DOWNLOAD")
-    env = {name: value for name, value in os.environ.items() if not name.startswith("PREMISE_") or name in kept}
-    env |= {"PREMISE_EMBEDDING_MODEL": "off", "PREMISE_BUILT_IN_AGENTS": "off"}
-    command = ["node", str(ROOT / "dist/apps/cli/main.js"), "dev", "--port", "0", "--http-port", "0", "--json"]
-    started = []
-
-    def start():
-        data = ["--data", str(tmp_path_factory.mktemp("data"))]
-        started.append(subprocess.Popen([*command, *data], env=env, stdout=subprocess.PIPE, text=True))
-        text = ""
-        for line in started[-1].stdout:
-            text += line
-            if line.startswith("}") or (line.startswith("{") and line.rstrip().endswith("}")):
-                return json.loads(text)["grpc"]
-        raise AssertionError("premise dev did not start")
-
-    yield start
-    for process in started:
-        process.terminate()
-        process.wait()
-
-
-@pytest.fixture(scope="session")
-def server(start_server):
-    return start_server()
+def server(tmp_path_factory):
+    env = {name: value for name, value in _ENV.items() if not re.match("PREMISE_(?!CACHE_DIR|NATS_DOWNLOAD)", name)}
+    command = ["node", ROOT / "dist/apps/cli/main.js", "dev", "--port", "0", "--http-port", "0", "--json"]
+    command += ["--data", tmp_path_factory.mktemp("data")]
+    with subprocess.Popen(command, env=env | {"PREMISE_EMBEDDING_MODEL": "off"}, stdout=subprocess.PIPE) as dev:
+        try:
+            ready = json.loads(dev.stdout.readline())
+            assert "grpc" in ready, ready
+            yield ready["grpc"]
+        finally:
+            dev.terminate()
 
 
 @pytest.fixture
@@ -65,6 +52,13 @@ def client(server, monkeypatch):
     monkeypatch.setenv("PREMISE_API_KEY", key.secret)
     with Client() as made:
         yield made
+
+
+@pytest.fixture
+def offered(client):
+    """The names that the tenant has besides the built-in ones."""
+    built_in = {agent.name for agent in client.agents()}
+    return lambda: [agent.name for agent in client.agents() if agent.name not in built_in]
 
 
 @pytest.fixture

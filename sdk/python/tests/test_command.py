@@ -20,11 +20,11 @@ GREET = "from premise import tool\nfrom words import WORD\n\n@tool\ndef greet():
 
 
 @pytest.fixture
-def busy(client, python, eventually, tmp_path):
+def busy(client, offered, python, eventually, tmp_path):
     """A worker that is in the middle of a step, and has had one SIGTERM."""
     (tmp_path / "agent.py").write_text(SLOW)
     worker = python("-m", "premise", "worker", "agent.py")
-    eventually(client.agents)
+    eventually(offered)
     run = client.submit("slow")
     eventually((tmp_path / "began").exists)
     worker.terminate()
@@ -45,7 +45,7 @@ def test_a_second_signal_ends_it_at_once(busy):
     assert worker.wait(60) == 130
 
 
-def test_reloading_survives_a_syntax_error(client, python, eventually, tmp_path):
+def test_reloading_survives_a_syntax_error(client, offered, python, eventually, tmp_path):
     (tmp_path / "agent.py").write_text(GREET)
     words = tmp_path / "words.py"
     words.write_text("WORD = (")
@@ -54,7 +54,7 @@ def test_reloading_survives_a_syntax_error(client, python, eventually, tmp_path)
     assert "SyntaxError" in worker.said()
 
     words.write_text("WORD = 'one'")
-    eventually(client.agents)
+    eventually(offered)
     words.write_text("WORD = (")
     eventually(lambda: "the last code still serves" in worker.said())
     assert client.run("greet").result == "one"
@@ -67,7 +67,7 @@ def test_reloading_survives_a_syntax_error(client, python, eventually, tmp_path)
     assert worker.said().count("stopping") == 2
 
 
-def test_files_and_modules_share_their_definitions(client, python, eventually, tmp_path):
+def test_files_and_modules_share_their_definitions(offered, python, eventually, tmp_path):
     (tmp_path / "shop").mkdir()
     (tmp_path / "shop/__init__.py").touch()
     (tmp_path / "shop/tools.py").write_text(SLOW)
@@ -77,7 +77,7 @@ def test_files_and_modules_share_their_definitions(client, python, eventually, t
     (tmp_path / "json.tools.py").write_bytes(other.encode())
     worker = python("-m", "premise", "worker", "shop.tools", "shop/more.py", "json.tools.py")
     eventually(lambda: "serving other, slow" in worker.said() or worker.poll())
-    assert [agent.name for agent in client.agents()] == ["other", "slow"]
+    assert offered() == ["other", "slow"]
 
 
 @pytest.mark.parametrize(

@@ -200,8 +200,8 @@ def test_the_rest_of_memory(client):
     assert client.memory.erase("ann").records == 2
 
     now = datetime.now(timezone.utc)
-    readings = [types.Reading(series="pump", time=now - timedelta(minutes=n), values={"bar": n % 3}) for n in range(9)]
-    assert (scope.add_readings(readings).added, scope.add_readings(readings).repeated) == (9, 9)
+    readings = [types.Reading(series="pump", time=now - timedelta(minutes=n), values={"bar": n % 3}) for n in range(90)]
+    assert (scope.add_readings(readings).added, scope.add_readings(readings).repeated) == (90, 90)
     assert scope.similar(readings[0], k=1).results[0].values == {"bar": 0}
     assert scope.compact().scope == "plant"
     assert client.memory.scopes() == {"plant": scope.embedded().records}
@@ -253,7 +253,7 @@ def test_a_search_finds_the_setting_that_works_despite_a_fault(client):
     assert (found.idle, found.search.assignment) == ("goals_reached", {"flag": "b", "mode": "y"})
 
 
-def test_triggers_details_and_keys(client):
+def test_triggers_details_and_keys(client, offered):
     with Worker(quote):
         assert client.triggers.put("hook", types.Webhook(auth="bearer"), agent=quote).secret
         client.triggers.put("daily", types.Schedule(cron="0 9 * * *"), agent=quote, input={"product": "tea"})
@@ -271,7 +271,7 @@ def test_triggers_details_and_keys(client):
     assert client.details.call(run.id, order.number, call.number).output == run.steps["main"].output
     assert client.details.plan(run.id).steps[0].assignee == "buyer"
     client.remove_agent("buyer")
-    assert [agent.name for agent in client.agents()] == ["quote"]
+    assert offered() == ["quote"]
 
     key = client.keys.create("screen", roles=["reader"])
     with Client(api_key=lambda: key.secret) as screen:

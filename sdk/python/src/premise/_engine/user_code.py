@@ -76,19 +76,24 @@ async def in_loop(
 ) -> Any:
     """The task is cancelled when the attempt `until` is over."""
 
-    async def run() -> Any:
+    # It raises nothing, since asyncio would log what a cancelled task leaves unread.
+    async def run() -> tuple[Any, BaseException | None]:
         try:
-            return finish(await async_result_of(work))
+            return finish(await async_result_of(work)), None
         except BaseException as error:
-            raise _portable(error) from error.__cause__
+            return None, _portable(error)
 
-    outcome = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(run(), loop))
-    if until is None:
-        return await outcome
-    await asyncio.wait([outcome, until.ended], return_when=asyncio.FIRST_COMPLETED)
-    if outcome.cancel():
-        raise until.over_error()
-    return outcome.result()
+    outcome: asyncio.Future[Any] = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(run(), loop))
+    try:
+        await asyncio.wait([outcome, until.ended] if until else [outcome], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        outcome.cancel()
+    if outcome.cancelled():
+        raise until.over_error() if until and until.over else WorkError("its task was cancelled")
+    value, error = outcome.result()
+    if error is not None:
+        raise error
+    return value
 
 
 class Journaled:
