@@ -73,7 +73,10 @@ async function play({ onTestFinished }: TestContext, kills: Record<string, Victi
   });
 
   await eventually('both workers', async () => (await client.agents()).length === 5);
-  const run = await client.run({ plan: readFileSync(example('plan.yaml'), 'utf8'), input: { products: ['tea', 'coffee'] } });
+  const run = await client.run({
+    plan: readFileSync(example('plan.yaml'), 'utf8'),
+    input: { products: ['tea', 'coffee'] },
+  });
   expect(run).toMatchObject({ status: 'succeeded', effects: Array(4).fill({ status: 'happened' }) });
   // The shop sells 140 of tea and 350 of coffee a week, and has 40 and 100.
   const [tea, coffee] = run.steps.demand!.output as { expected: number; high: number }[];

@@ -15,7 +15,8 @@ const stock = tool({ name: 'shop.stock', run: ({ product }) => shop('stock', pro
 const order = tool({
   name: 'shop.order',
   effect: true,
-  run: ({ product, quantity }, { idempotencyKey }) => shop('orders', product, { key: idempotencyKey, product, quantity }),
+  run: ({ product, quantity }, { idempotencyKey }) =>
+    shop('orders', product, { key: idempotencyKey, product, quantity }),
   async reconcile(_, { idempotencyKey }) {
     const output = await shop('records', idempotencyKey);
     return output ? { found: true, output } : { found: false };

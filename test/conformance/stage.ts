@@ -10,7 +10,6 @@ import { Runner, TYPESCRIPT, type Answer, type Command } from './runner.js';
 /** It only keeps a broken case from hanging. */
 const PATIENCE_MS = 120_000;
 
-// eslint-disable-next-line @typescript-eslint/no-explicit-any
 type Data = any;
 
 export interface Case {
@@ -60,7 +59,12 @@ export class Stage {
     private readonly line: Line,
   ) {}
 
-  static async play(played: Case, sdk: Stage['sdk'], { operator, folder }: { operator: Client; folder: string }, tenant: string): Promise<void> {
+  static async play(
+    played: Case,
+    sdk: Stage['sdk'],
+    { operator, folder }: { operator: Client; folder: string },
+    tenant: string,
+  ): Promise<void> {
     const stage = new Stage(played, sdk, join(folder, tenant), await Line.to(operator.server));
     mkdirSync(stage.folder);
     const keyFor = (role: 'admin' | 'worker') => operator.keys.create(role, { tenant, roles: [role] });
@@ -99,7 +103,11 @@ export class Stage {
   }
 
   private async control({ worker: action, process, drainMs = 0, key = '$worker.secret' }: Data): Promise<Answer> {
-    if (action === 'kill') return this.workers.pop()!.runner.kill().then(() => ({}));
+    if (action === 'kill')
+      return this.workers
+        .pop()!
+        .runner.kill()
+        .then(() => ({}));
     if (action !== 'start') return this.workers.at(-1)!.runner.ask(action, { worker: this.workers.at(-1)!.worker });
     const runner = process ? new Runner(process === 'typescript' ? TYPESCRIPT : this.sdk.command) : this.sdk.runner;
     const worker = `${this.folder} ${this.workers.length}`;

@@ -22,7 +22,11 @@ export function conform(sdks: Record<string, Command>): void {
   let tenants = 0;
   beforeAll(async () => {
     const adminKey = 'conformance-suite-operator-key-0123456789';
-    cluster = await Cluster.create({ PREMISE_ATTEMPT_LEASE_MS: '8000', PREMISE_AUTH: 'on', PREMISE_ADMIN_KEY: adminKey });
+    cluster = await Cluster.create({
+      PREMISE_ATTEMPT_LEASE_MS: '8000',
+      PREMISE_AUTH: 'on',
+      PREMISE_ADMIN_KEY: adminKey,
+    });
     await cluster.start('gateway', 'manager', 'memory', 'belief');
     operator = cluster.client.withKey(adminKey);
   });

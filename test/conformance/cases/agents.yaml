@@ -190,7 +190,8 @@
         - note: $secret
         - evidence: { source: $secret }
         - return: [$secret, '?token=s3cret%2Ft0ken%2bvalue']
-    loud: { credentials: [SHOP], script: [{ credential: SHOP, as: secret }, { fail: { message: $secret, retry: false } }] }
+    loud:
+      { credentials: [SHOP], script: [{ credential: SHOP, as: secret }, { fail: { message: $secret, retry: false } }] }
     nosy: { script: [{ credential: SHOP }] }
     clerk: { kind: specialist, tools: [leak], script: [{ call: { tool: leak }, as: seen }, { note: $seen }] }
   steps:

@@ -52,7 +52,11 @@
     - release: end
     - worker: start
     - { client: wait, with: { id: $run.id }, expect: *whole }
-    - { client: memory, with: { scope: notes, method: recall, candidates: true }, expect: { results: [{ version: 1 }] } }
+    - {
+        client: memory,
+        with: { scope: notes, method: recall, candidates: true },
+        expect: { results: [{ version: 1 }] },
+      }
     - ledger: [looked, thought, paid, paid, holding end, cancelled end, holding end]
 
 - name: a lost connection loses no attempt, and no event of a watch
@@ -109,7 +113,11 @@
   definitions:
     narrow: { slots: 2, script: [{ hold: { name: work } }] }
   steps:
-    - { client: submit, with: { plan: { goal: g, steps: [{ id: a, tool: narrow, forEach: [1, 2, 3, 4, 5] }] } }, as: run }
+    - {
+        client: submit,
+        with: { plan: { goal: g, steps: [{ id: a, tool: narrow, forEach: [1, 2, 3, 4, 5] }] } },
+        as: run,
+      }
     - noted: holding work
     - pause: 1000
     - ledger: [holding work, holding work]

@@ -19,7 +19,11 @@
 - name: reads include the client's own writes
   definitions: *echo
   steps:
-    - { client: submit, with: { plan: { goal: Wait, steps: [{ id: a, waitFor: paid }], result: '${steps.a}' } }, as: run }
+    - {
+        client: submit,
+        with: { plan: { goal: Wait, steps: [{ id: a, waitFor: paid }], result: '${steps.a}' } },
+        as: run,
+      }
     - { client: get, with: { id: $run.id }, expect: { goal: Wait, endedAt: null } }
     - { client: run, with: { agent: echo, subject: ann }, as: second }
     - { client: list, expect: [{ id: $second.id }, { id: $run.id }] }
@@ -67,12 +71,17 @@
     - client: memory
       with: { scope: notes, method: remember, id: home, text: Ann moved to Lyon, source: 'mail:1', metadata: { n: 1 } }
       expect: { outcome: added, id: home, version: 1 }
-    - { client: memory, with: { scope: notes, method: remember, text: Ann buys bread in Lyon, cites: [home] }, as: bread }
+    - {
+        client: memory,
+        with: { scope: notes, method: remember, text: Ann buys bread in Lyon, cites: [home] },
+        as: bread,
+      }
     - { client: memory, with: { scope: notes, method: correct, id: home, text: Ann moved to Nice } }
     - { client: memory, with: { scope: notes, method: get, id: $bread.id }, expect: { status: withdrawn } }
     - client: memory
       with: { scope: notes, method: recall, query: Ann moved }
-      expect: { results: [{ id: home, text: Ann moved to Nice, version: 2, source: { uri: 'mail:1' }, metadata: { n: 1 } }] }
+      expect:
+        { results: [{ id: home, text: Ann moved to Nice, version: 2, source: { uri: 'mail:1' }, metadata: { n: 1 } }] }
     - { client: memory, with: { scope: notes, method: forget, id: home } }
     - { client: memory, with: { scope: notes, method: recall, query: Ann }, expect: { results: [] } }
     - { client: memory, with: { scope: notes, method: get, id: other }, error: { code: not_found } }
@@ -81,8 +90,17 @@
   steps:
     - { client: beliefs, with: { workspace: lab, method: add, id: root }, expect: { added: 1 } }
     - { client: beliefs, with: { workspace: lab, method: add, id: leaf, needs: [root] } }
-    - { client: beliefs, with: { workspace: lab, method: add, id: root, needs: [leaf] }, error: { code: input_invalid } }
-    - { client: beliefs, with: { workspace: lab, method: next }, as: next, expect: { experiment: { hypothesis: root } } }
+    - {
+        client: beliefs,
+        with: { workspace: lab, method: add, id: root, needs: [leaf] },
+        error: { code: input_invalid },
+      }
+    - {
+        client: beliefs,
+        with: { workspace: lab, method: next },
+        as: next,
+        expect: { experiment: { hypothesis: root } },
+      }
     - client: beliefs
       with: { workspace: lab, method: report, hypothesis: root, score: 0, lease: $next.experiment.lease }
       expect: { receipts: [{ hypothesis: { status: INVALIDATED } }] }

@@ -16,7 +16,11 @@
     - release: think
     - { client: wait, with: { id: $run.id }, expect: { status: succeeded } }
     - ledger: [holding think, new account]
-    - { client: why, with: { id: $run.id }, expect: { nodes: { includes: [{ kind: memory, name: bank, version: 2 }] } } }
+    - {
+        client: why,
+        with: { id: $run.id },
+        expect: { nodes: { includes: [{ kind: memory, name: bank, version: 2 }] } },
+      }
     - client: impact
       with: { kind: memory, owner: vendors, id: bank }
       until: { nodes: { includes: [{ kind: effect, owner: $run.id }] } }
@@ -72,7 +76,13 @@
     - client: memory
       with: { scope: notes, method: history, id: seen }
       expect:
-        - { status: candidate, origin: model, subject: ann, text: '[credential SHOP]', metadata: { key: '[credential SHOP]' } }
+        - {
+            status: candidate,
+            origin: model,
+            subject: ann,
+            text: '[credential SHOP]',
+            metadata: { key: '[credential SHOP]' },
+          }
 
 - name: an agent reports once and under its own name, and rests on the conclusions that it reads
   definitions:

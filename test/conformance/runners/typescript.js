@@ -86,7 +86,8 @@ async function play(script, context, names, folder) {
 function define([name, { kind, script, reconcile, ...options }], folder) {
   const run = (body) => (input, context, repair) => play(body, context, { input, context, repair }, folder);
   if (kind === 'specialist') return specialist({ name, ...options, run: run(script) });
-  if (kind === 'planner') return planner({ name, plan: ({ input, repair }, context) => run(script)(input, context, repair) });
+  if (kind === 'planner')
+    return planner({ name, plan: ({ input, repair }, context) => run(script)(input, context, repair) });
   return tool({ name, ...options, run: run(script), ...(reconcile && { reconcile: run(reconcile) }) });
 }
 
