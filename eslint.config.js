@@ -3,11 +3,11 @@ import { defineConfig } from 'eslint/config';
 import reactHooks from 'eslint-plugin-react-hooks';
 import typescript from 'typescript-eslint';
 
-const tests = ['**/*.test.ts', '**/testing/**', 'test/**'];
+const tests = ['**/*.test.ts', '**/testing/**', 'test/**', 'examples/**/*.ts'];
 const nodeGlobals = ['process', 'console', 'URL', 'Buffer', 'setTimeout', 'clearTimeout', 'fetch'];
 
 export default defineConfig(
-  { ignores: ['dist', '.venv', 'libs/contracts/generated', 'apps/console/src/api/generated.ts'] },
+  { ignores: ['dist', '.venv', 'templates', 'libs/contracts/generated', 'apps/console/src/api/generated.ts'] },
   js.configs.recommended,
   typescript.configs.recommended,
   {

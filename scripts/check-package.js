@@ -7,6 +7,7 @@ import { copyFileSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { NPM_INSTALL, tryFirstAgent, tryPython, tryTypeScriptProject } from './new-user-trials.js';
 
 const root = new URL('..', import.meta.url);
 const folder = mkdtempSync(join(tmpdir(), 'premise-package-'));
@@ -50,9 +51,9 @@ async function consoleScript() {
 }
 
 try {
-  writeFileSync(join(folder, 'package.json'), '{ "private": true, "type": "module" }\n');
+  writeFileSync(join(folder, 'package.json'), '{ "private": true }\n');
   const source = process.argv.includes('--git') ? `git+${root.href.replace(/\/$/, '')}` : pack();
-  run('npm', ['install', '--no-audit', '--no-fund', '--loglevel=error', source]);
+  run('npm', [...NPM_INSTALL, source, 'zod']);
 
   const python = readdirSync(join(examples, '../sdk/python'), { recursive: true });
   for (const needed of ['pyproject.toml', 'README.md', 'src/premise/py.typed', 'src/premise/_generated/wire.py'])
@@ -67,11 +68,17 @@ try {
     review.result.findings.map(({ rule, line }) => `${rule}:${line}`),
     ['CVE-2019-10744:17', 'CVE-2020-7598:29'],
   );
-  copyFileSync(join(examples, 'own-agent', 'refunds.js'), join(folder, 'refunds.js'));
-  const refund = premise('run', 'refunds', '--load', 'refunds.js', '--input', '{"orderId": "lost-17"}');
+  copyFileSync(join(examples, 'own-agent', 'refunds.js'), join(folder, 'refunds.mjs'));
+  const refund = premise('run', 'refunds', '--load', 'refunds.mjs', '--input', '{"orderId": "lost-17"}');
   assert.equal(refund.result.refunded, 'lost-17');
   assert.match((await consoleScript()).headers.get('content-type'), /javascript/);
   console.log('The installed package reviews a lockfile, serves a module that imports it, and has its console');
+
+  const user = { folder, env, run, premise };
+  await tryFirstAgent(user, 'ts', 'agent.ts');
+  tryTypeScriptProject(user);
+  await tryPython(user);
+  console.log("The README's first agents get their approvals, and both projects of `premise init` pass their tests");
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

@@ -192,6 +192,9 @@ describe('following runs', () => {
       .sort()
       .reverse();
     expect(listed.map(({ startedAt, id }) => `${startedAt} ${id}`)).toEqual(newestFirst);
+    const iterated = [];
+    for await (const run of client.listAll({ agent: 'measure', status: 'succeeded', pageSize: 2 })) iterated.push(run);
+    expect(iterated).toEqual(listed);
     expect((await client.list({ agent: 'measure', status: 'failed' })).runs).toEqual([]);
     await expect(client.list({ pageToken: "1.a' OR 1=1" })).rejects.toMatchObject({ code: 'input_invalid' });
   });

@@ -28,6 +28,8 @@ export interface ConnectOptions
   extends CommonOptions, LoadOptions, Partial<Pick<HostOptions, 'env' | 'resetDatabase' | 'worker'>> {
   /** The command's PREMISE_ variables must govern the work, so another command's worker serves only with the same. */
   readonly ownSettings?: boolean;
+  /** The last of `load`, if it is the command's argument and was not given with --load. */
+  readonly agentFile?: string;
   /** It never waits for its own turn: another command's server will do, whatever worker that has. */
   readonly anyServer?: boolean;
 }
@@ -62,7 +64,7 @@ export async function connectAndRun<T>(options: ConnectOptions, signal: AbortSig
       if (!holder) {
         const server = serverOf(options) ?? (await defaultServer(options));
         if (!server) return await host(options, dataDir, signal, work);
-        for (const flag of workerFlags(options)) warnIgnored(flag, server);
+        warnOfIgnored(options, server);
         return await use(server, borrowed, work);
       }
       const lack = running && lackOf(running, options);
@@ -102,6 +104,13 @@ function warnOfDifferences({ grpc, worker, temporary }: RunningAddress, options:
   if (missing.length === 0) return;
   const holder = temporary ? 'the command that holds the data folder' : 'the running `premise dev`';
   note(`warning: ${holder} has not loaded ${missing.join(', ')}. Stop it, or start it with --load`);
+}
+
+function warnOfIgnored({ agentFile, ...options }: ConnectOptions, server: string): void {
+  const typed = agentFile ? options.load?.slice(0, -1) : options.load;
+  for (const flag of workerFlags({ ...options, load: typed?.length ? typed : undefined })) warnIgnored(flag, server);
+  if (agentFile)
+    note(`Only the name is read from ${agentFile}: the server at ${server} runs the agent as its workers have it`);
 }
 
 function warnIgnored(flag: string, server: string): void {

@@ -28,6 +28,6 @@ function commandLine(words: string[], options: Record<string, string | string[] 
   return ['premise', ...words, ...flags].map(shellQuoted).join(' ');
 }
 
-function shellQuoted(word: string): string {
+export function shellQuoted(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -6,6 +6,7 @@ import { hasCode, PremiseError } from '#lib/platform/errors.js';
 import type { Service, ServiceName, ServiceOptions } from '#lib/platform/service.js';
 import { whenAborted } from '#lib/platform/stop-signal.js';
 import { startInfrastructure, withdrawAddress } from './embedded/index.js';
+import { splitPython, startPythonWorker } from './python-worker.js';
 import { note, noteIfSlow, reserveStandardOutput } from './terminal.js';
 
 const READY_POLL_MS = 10;
@@ -18,6 +19,8 @@ export interface HostOptions {
   readonly resetDatabase?: boolean;
   /** `working` runs steps, and `offering` only offers the contracts. Default: there is no worker. */
   readonly worker?: 'offering' | 'working';
+  /** The user's code runs in child processes, which are replaced when it changes. */
+  readonly reload?: boolean;
   /** Gives up the start, or the wait for work to finish. */
   readonly signal: AbortSignal;
 }
@@ -45,10 +48,13 @@ export async function startHost({ dataDir, resetDatabase, signal, ...options }: 
   const explaining = setTimeout(code.explainSlowStart, SLOW_START_MS, given, started.signal);
   return code.Teardown.around(async (teardown) => {
     teardown.add(() => infrastructure.stop());
+    const { python: files, rest } = splitPython(given.PREMISE_LOAD);
+    const reload = options.reload ?? false;
     const env = {
       // A replica that comes back under its old name need not wait for its leases to run out.
       PREMISE_REPLICA: createHash('sha256').update(`${hostname()} ${dataDir}`).digest('hex').slice(0, 12),
       ...given,
+      PREMISE_LOAD: rest,
       PREMISE_NATS_URL: infrastructure.natsUrl,
       PREMISE_POSTGRES_URL: infrastructure.postgresUrl,
       PREMISE_MASTER_KEY: infrastructure.masterKey,
@@ -70,13 +76,18 @@ export async function startHost({ dataDir, resetDatabase, signal, ...options }: 
     const memory = await start('memory', code.startMemory).catch(withRemedy);
     const belief = await start('belief', code.startBelief).catch(withRemedy);
     const manager = await start('manager', code.startManager).catch(withRemedy);
-    const worker =
-      options.worker && (await start('worker', (each) => code.startWorker(each, options.worker === 'working')));
+    const startWorker = reload && rest ? code.startReloadingWorker : code.startWorker;
+    const worker = options.worker && (await start('worker', (each) => startWorker(each, options.worker === 'working')));
     const gateway = await start('gateway', code.startGateway);
     teardown.add(() => withdrawAddress(dataDir));
     // The worker stops first, so that other commands are answered while it drains.
     if (worker)
       teardown.add(() => noteIfSlow(worker.stop(), drainNotice(code.loadConfig(code.WorkerConfig, env), signal)));
+    const python =
+      worker && files.length > 0
+        ? await startPythonWorker({ files, env: given, server: gateway.address, reload })
+        : undefined;
+    teardown.add(() => python?.stop());
 
     const services = [gateway, ...(worker ? [worker] : []), manager, memory, belief];
     const ready = async (): Promise<boolean> => {
@@ -85,7 +96,11 @@ export async function startHost({ dataDir, resetDatabase, signal, ...options }: 
     };
     const finishWork = async (): Promise<void> => {
       if (!worker || signal.aborted) return;
-      const finished = Promise.race([worker.finishWork(), whenAborted(signal), infrastructure.failed]);
+      const finished = Promise.race([
+        Promise.all([worker.finishWork(), python?.stop()]),
+        whenAborted(signal),
+        infrastructure.failed,
+      ]);
       await noteIfSlow(finished, 'Waiting for the steps under way to end, so that no effect is cut off');
     };
     while (!signal.aborted && !(await ready())) await sleep(systemClock, READY_POLL_MS);

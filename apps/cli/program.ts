@@ -5,6 +5,7 @@ import { addAccess } from './access/program.js';
 import { addBeliefs } from './beliefs/program.js';
 import { addChain } from './chain/program.js';
 import { addEvals } from './evals/program.js';
+import { addInit } from './init/program.js';
 import { lazily } from './lazily.js';
 import { addMemory } from './memory/program.js';
 import { addForecast, addSweep } from './quant/forecast-program.js';
@@ -18,7 +19,7 @@ const RUN_STATUSES = ['running', 'waiting', 'succeeded', 'failed', 'abandoned', 
 function loadOption(): Option {
   return new Option(
     '--load <module>',
-    "also serve what this module exports, or this file's agent or mcpServers; repeatable",
+    "also serve what this .js, .ts or .py module has, or this file's agent or mcpServers; repeatable",
   ).argParser(collect);
 }
 
@@ -38,6 +39,7 @@ export function buildProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => undefined })
     .exitOverride();
+  addInit(program);
   addRun(program);
   addRuns(program);
   addPlan(program);

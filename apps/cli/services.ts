@@ -8,4 +8,5 @@ export { startWorker } from '#app/worker/start.js';
 export { loadConfig, ProcessConfig } from '#lib/platform/config.js';
 export { createLogger } from '#lib/platform/logger.js';
 export { Teardown } from '#lib/platform/service.js';
+export { startReloadingWorker } from './reload/reloading-worker.js';
 export { explainSlowStart } from './store-checks.js';

@@ -11,7 +11,7 @@ import type { Env } from '#lib/platform/config.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import { compileCondition } from '#lib/runs/expressions/condition.js';
 import { planText } from '#lib/runs/plan-compiler/plan-text.js';
-import { Fields, isMapping } from '#lib/runs/plan-compiler/fields.js';
+import { Fields, isMapping, withoutSchemaKey } from '#lib/runs/plan-compiler/fields.js';
 import { Problem, type Path } from '#lib/runs/plan-compiler/problem.js';
 import { readDocument } from '#lib/runs/plan-compiler/read-document.js';
 import type { Named, Specialist } from '#lib/sdk/definitions.js';
@@ -40,7 +40,7 @@ interface Written {
 export async function agentIn(path: string, env: Env): Promise<Specialist> {
   try {
     checkSize(path, statSync(path).size, limits.jsonPlanBytes);
-    const written = readDocument(path, textOf(path), (value) => writtenOf(value, [], env));
+    const written = readDocument(path, textOf(path), (value) => writtenOf(withoutSchemaKey(value), [], env));
     return await define(written, env).catch((cause: unknown) => {
       throw cause instanceof PremiseError ? new PremiseError(cause.code, `${path}: ${cause.message}`) : cause;
     });

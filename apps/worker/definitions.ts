@@ -1,6 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { delimiter, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { delimiter } from 'node:path';
 import type { Env } from '#lib/platform/config.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import { isDefinition, type Definition } from '#lib/sdk/definitions.js';
@@ -8,6 +7,7 @@ import type { Credentials } from '#lib/sdk/worker/credentials.js';
 import { withReferenced } from '#lib/sdk/worker/referenced.js';
 import type { WorkerConfig } from './config.js';
 import { mcpServersIn } from './mcp-servers-file.js';
+import { importModule } from './typescript-loader.js';
 
 /** The built-in definitions, and those of the user's modules and files. */
 export async function loadDefinitions(
@@ -32,9 +32,12 @@ export function modulePaths({ load }: Pick<WorkerConfig, 'load'>): string[] {
 async function definitionsIn(path: string, env: Env): Promise<Definition[]> {
   if (!existsSync(path)) throw new PremiseError('config_invalid', `cannot load ${path}: there is no such file`);
   if (/\.(ya?ml|json)$/i.test(path)) return [await (await import('./agent-file.js')).agentIn(path, env)];
+  if (/\.py$/i.test(path)) {
+    throw new PremiseError('config_invalid', `cannot load ${path} here: serve it with \`python -m premise worker\``);
+  }
   let exported: object;
   try {
-    exported = (await import(pathToFileURL(resolve(path)).href)) as object;
+    exported = await importModule(path);
   } catch (cause) {
     throw new PremiseError('config_invalid', `cannot load ${path}: ${messageOf(cause)}`, { cause });
   }

@@ -33,7 +33,7 @@ export async function dev(options: DevOptions): Promise<void> {
   });
   let host: Host | undefined;
   try {
-    host = await startHost({ dataDir, env, signal, worker: 'working' });
+    host = await startHost({ dataDir, env, signal, worker: 'working', reload: true });
     const addresses = { grpc: host.address, http: ops.address };
     await publishAddress(dataDir, { ...addresses, worker: workerSetup(env) });
     serving = host;

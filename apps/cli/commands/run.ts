@@ -47,7 +47,8 @@ export async function run(target: string, moreFiles: string[], given: RunOptions
   if (reportPath && options.detach) note('warning: with --detach, only a worker can save the report');
   const follow = runFollower(options);
   const worker = options.detach ? 'offering' : 'working';
-  await withServer({ ...options, worker, ownSettings: !options.detach }, async (connection) => {
+  const agentFile = options === given ? undefined : target;
+  await withServer({ ...options, agentFile, worker, ownSettings: !options.detach }, async (connection) => {
     const started = await connection.client.submit(submission, connection).catch((error: unknown) => {
       throw isFile && hasCode(error, 'plan_invalid')
         ? new PremiseError(error.code, `${target}: ${error.message}`)

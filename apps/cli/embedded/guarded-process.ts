@@ -8,12 +8,12 @@ const onWindows = process.platform === 'win32';
 // The kernel closes the guard's standard input however its parent dies, which is the signal to stop the server.
 // It is a shell and not a second Node process, so that it survives whatever kills every `node` on the machine.
 const guardScript = `
-signal=$1; shift
+signal=$1; grace=$2; shift 2
 exec 3<&0 </dev/null
 "$@" 3<&- &
 server=$!
 trap '' PIPE
-(read -r _ <&3; kill -s "$signal" "$server"; sleep 10; kill -s KILL 0) >/dev/null 2>&1 &
+(read -r _ <&3; kill -s "$signal" "$server"; sleep "$grace"; kill -s KILL 0) >/dev/null 2>&1 &
 wait "$server"
 echo "exit status $?" >&2
 kill -s KILL 0
@@ -29,8 +29,10 @@ export interface GuardedProcessOptions {
   readyLine: RegExp;
   /** Sees every line of output. */
   onLine?: (line: string) => void;
-  /** Asks it to stop; SIGKILL follows after ten seconds. The default is `TERM`. */
+  /** Asks it to stop; SIGKILL follows after `graceSeconds`, or ten. The default is `TERM`. */
   stopSignal?: 'TERM' | 'QUIT';
+  graceSeconds?: number;
+  env?: NodeJS.ProcessEnv;
   cwd?: string;
   uid?: number;
   gid?: number;
@@ -87,11 +89,11 @@ export async function startGuarded(options: GuardedProcessOptions): Promise<Guar
 }
 
 function spawnGuard(options: GuardedProcessOptions): ChildProcessWithoutNullStreams {
-  const { command, args, stopSignal = 'TERM', cwd, uid, gid } = options;
+  const { command, args, stopSignal = 'TERM', graceSeconds = 10, env, cwd, uid, gid } = options;
   // Windows needs no guard: Node puts its children in a job that ends with it.
-  if (onWindows) return spawn(command, args, { cwd, windowsHide: true });
-  const guardArgs = ['-c', guardScript, 'premise-guard', stopSignal, command, ...args];
-  return spawn('/bin/sh', guardArgs, { cwd, uid, gid, detached: true });
+  if (onWindows) return spawn(command, args, { env, cwd, windowsHide: true });
+  const guardArgs = ['-c', guardScript, 'premise-guard', stopSignal, String(graceSeconds), command, ...args];
+  return spawn('/bin/sh', guardArgs, { env, cwd, uid, gid, detached: true });
 }
 
 function killGroup(child: ChildProcessWithoutNullStreams): void {

@@ -3,7 +3,7 @@ import { checkSize, limits } from '#lib/contracts/limits.js';
 import type { PlanFile } from '#lib/contracts/plan-file.js';
 import type { Catalog, Plan, PlanAssumption, PlanStep } from '../plan.js';
 import { compileStep, digest, stepFields } from './compile-step.js';
-import { checkId, Fields, isMapping } from './fields.js';
+import { checkId, Fields, isMapping, withoutSchemaKey } from './fields.js';
 import { findCycle, formatCycle } from './graph.js';
 import { StepLinker } from './link-steps.js';
 import { NamedContracts } from './named-contracts.js';
@@ -60,7 +60,11 @@ interface Inherited extends Pick<Surroundings, 'allowedTools' | 'contracts' | 's
 function compileValue(value: Json, catalog: Catalog): Plan {
   if (value === null) throw new Problem([], 'the plan is empty; it needs a goal and steps');
   const shared = { contracts: new NamedContracts(catalog), schemas: new OutputSchemas() };
-  return compileFields(new Fields(value, [], 'the plan', PLAN_KEYS), { ...shared, allowedTools: undefined, depth: 0 });
+  return compileFields(new Fields(withoutSchemaKey(value), [], 'the plan', PLAN_KEYS), {
+    ...shared,
+    allowedTools: undefined,
+    depth: 0,
+  });
 }
 
 function compileFields(plan: Fields, inherited: Inherited): Plan {

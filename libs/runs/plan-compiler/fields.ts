@@ -20,6 +20,12 @@ export function isMapping(value: Json | undefined): value is Record<string, Json
   return value !== null && typeof value === 'object' && !Array.isArray(value);
 }
 
+/** A file may name its JSON Schema, for editors. */
+export function withoutSchemaKey(file: Json): Json {
+  if (!isMapping(file) || typeof file.$schema !== 'string') return file;
+  return Object.fromEntries(Object.entries(file).filter(([key]) => key !== '$schema'));
+}
+
 /** A value as a message shows it. */
 export function shown(value: Json | undefined): string {
   if (value === null || value === undefined) return 'empty';
