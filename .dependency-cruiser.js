@@ -53,7 +53,7 @@ export default {
     forbid(
       'agents-use-the-public-sdk',
       "The built-in agents and tools get no more than a user's.",
-      { path: '^libs/(agents|tools|mcp|evals)/' },
+      { path: '^libs/(agents|tools|mcp|evals|nest)/' },
       { path: '^libs/(sdk|log|runs)/', pathNot: '^libs/sdk/index\\.ts$' },
     ),
     forbid(

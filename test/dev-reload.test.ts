@@ -45,7 +45,7 @@ beforeAll(async () => {
   symlinkSync(resolve('.'), join(cwd, 'node_modules', 'premise'));
   write('package.json', '{ "type": "commonjs" }');
   write('agent.ts', AGENT);
-  write('word.ts', `export const word: string = 'one';`);
+  write('word.ts', `export const word: string = await Promise.resolve('one');`);
   write('helper.yaml', 'name: helper\ndescription: First\ninstructions: Help.');
   dev = new PremiseProcess(
     ['dev', '--json', '--port', '0', '--http-port', '0', '--load', 'agent.ts', '--load', 'helper.yaml'],

@@ -10,6 +10,7 @@ it.each([
   ['README.md', 'first-agent/agent.py'],
   ['docs/sdk.md', 'first-agent/agent.ts'],
   ['docs/plan-builder.md', 'typescript/plan.ts'],
+  ['docs/nest.md', 'typescript/shop.module.ts'],
   ['docs/testing.md', 'typescript/support.test.ts'],
 ])('%s shows all of %s, in 30 lines or fewer', (page, example) => {
   const code = readFileSync(`examples/${example}`, 'utf8');

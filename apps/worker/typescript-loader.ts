@@ -12,7 +12,8 @@ export async function importModule(path: string): Promise<object> {
 
 async function registerTypeScript(): Promise<void> {
   const [esm, cjs] = await Promise.all([import('tsx/esm/api'), import('tsx/cjs/api')]);
+  // First, so that tsx sees the format that it gives.
+  register('./typescript-hooks.js', import.meta.url);
   esm.register();
   cjs.register();
-  register('./typescript-hooks.js', import.meta.url);
 }

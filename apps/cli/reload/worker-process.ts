@@ -29,7 +29,9 @@ function followImports(): () => Promise<unknown> {
     const urls: string[] = [];
     for (let next = receiveMessageOnPort(heard); next; next = receiveMessageOnPort(heard))
       urls.push(next.message as string);
-    heard.on('message', (url: string) => filesOf(url.endsWith('/') ? [] : [url]).forEach((file) => void tell({ kind: 'files', files: [file] })));
+    heard.on('message', (url: string) =>
+      filesOf(url.endsWith('/') ? [] : [url]).forEach((file) => void tell({ kind: 'files', files: [file] })),
+    );
     const required = Object.keys(createRequire(import.meta.url).cache).filter(isUsers);
     return tell({ kind: 'files', files: [...filesOf(urls), ...required] });
   };
