@@ -5,8 +5,8 @@ import shutil
 import subprocess
 
 import pytest
-
 from agent import support
+
 from premise import Client, Worker
 
 # The installation that wrote this project, unless `premise` is on PATH.
