@@ -22,6 +22,13 @@ const IDLE_MS = 600_000;
 
 class BeliefModule {}
 
+/** What the belief service's log holds, and the tables that follow from it. */
+export const beliefLog = {
+  service: 'belief',
+  decider: kinds.decider({ workspace: workspaceDecider }),
+  views: kinds.views('workspace', workspaceViews),
+};
+
 /** Starts one replica of the belief service. It waits for NATS and Postgres. */
 export function startBelief({ env, logger, signal }: ServiceOptions): Promise<Service> {
   return Teardown.around(async (teardown) => {
@@ -34,9 +41,7 @@ export function startBelief({ env, logger, signal }: ServiceOptions): Promise<Se
     const stores = logOptionsOf(config);
     const log = await LogService.open(nats, {
       ...stores,
-      service: 'belief',
-      decider: kinds.decider({ workspace: workspaceDecider }),
-      views: kinds.views('workspace', workspaceViews),
+      ...beliefLog,
       tuning: { ...stores.tuning, idleMs: IDLE_MS },
       logger,
     });

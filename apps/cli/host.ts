@@ -5,6 +5,7 @@ import type { Env } from '#lib/platform/config.js';
 import { hasCode, PremiseError } from '#lib/platform/errors.js';
 import type { Service, ServiceName, ServiceOptions } from '#lib/platform/service.js';
 import { whenAborted } from '#lib/platform/stop-signal.js';
+import { activeTracer, startTracing } from '#lib/platform/tracing.js';
 import { startInfrastructure, withdrawAddress } from './embedded/index.js';
 import { splitPython, startPythonWorker } from './python-worker.js';
 import { note, noteIfSlow, reserveStandardOutput } from './terminal.js';
@@ -60,6 +61,8 @@ export async function startHost({ dataDir, resetDatabase, signal, ...options }: 
       PREMISE_MASTER_KEY: infrastructure.masterKey,
     };
     const { logLevel } = code.loadConfig(code.ProcessConfig, env);
+    await startTracing('premise', code.createLogger('tracing', logLevel), env);
+    teardown.add(() => activeTracer()?.flush());
     const start = async <S extends Service>(
       name: ServiceName,
       how: (options: ServiceOptions) => Promise<S>,

@@ -275,9 +275,12 @@ function addUpkeep(program: Command): void {
     .command('remove <name>')
     .description('forget one that a worker has offered through the gateway')
     .action(lazily(async () => (await import('./commands/admin.js')).removeAgent));
-  program
-    .command('admin')
-    .description('look after the stores')
+  const admin = program.command('admin').description('look after the stores');
+  admin
+    .command('migrate')
+    .description('make or update the stores that PREMISE_NATS_URL and PREMISE_POSTGRES_URL name, and serve nothing')
+    .action(lazily(async () => (await import('./commands/migrate.js')).migrate));
+  admin
     .command('rebuild')
     .description('empty the database, and build it again from the log')
     .action(lazily(async () => (await import('./commands/admin.js')).rebuild));

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { ServerWritableStream } from '@grpc/grpc-js';
+import type { Metadata, ServerWritableStream } from '@grpc/grpc-js';
 import { Controller, Inject } from '@nestjs/common';
 import { GrpcMethod, Payload } from '@nestjs/microservices';
 import { finalize, from, type Observable } from 'rxjs';
@@ -12,6 +12,7 @@ import { From, type Caller } from './access/caller.js';
 import { Quotas } from './access/quotas.js';
 import { GrpcCall } from './grpc-call.js';
 import { ChangeRules, checked, ListRules, OrderListRules, RunRules, StepRules, SubmitRules } from './request-rules.js';
+import { traceparentIn, traceSubmit } from './submit-span.js';
 
 const READS_AT_ONCE = 16;
 
@@ -25,10 +26,13 @@ export class RunsController {
   async submitRun(
     @Payload(checked(SubmitRules)) request: wire.SubmitRunRequest,
     @From() caller: Caller,
+    @GrpcCall() { metadata }: { metadata: Metadata },
   ): Promise<wire.SubmitRunResponse> {
     const id = runIdOf(caller.tenant, request.key || randomUUID());
     await this.quotas.admitRun(caller.manager, id);
-    return caller.manager.toRun(managerMethods.submit, id, request, request.wait);
+    return traceSubmit(id, request.traceparent || traceparentIn(metadata.get('traceparent')[0]), (traceparent) =>
+      caller.manager.toRun(managerMethods.submit, id, { ...request, traceparent }, request.wait),
+    );
   }
 
   @GrpcMethod('RunService')

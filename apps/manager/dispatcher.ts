@@ -6,9 +6,11 @@ import { laneSubject, type WorkQueue } from '#lib/log/work-queue.js';
 import { sleep, type Clock } from '#lib/platform/clock.js';
 import { claimIsLogged } from '#lib/runs/queries.js';
 import type { Order, RunState } from '#lib/runs/state.js';
+import { reportBacklog, type Backlogged } from './backlog-metrics.js';
 import { Offers, type Pending, type ServedQueue } from './flow/offers.js';
 import type { Throttle } from './flow/throttle.js';
 import { managerMetrics } from './metrics.js';
+import { traceWait } from './run-spans.js';
 
 const HEARTBEATS_PER_LEASE = 4;
 const MAX_TICK_MS = 500;
@@ -29,7 +31,11 @@ export type DispatchQueue = ServedQueue & Pick<WorkQueue, 'hint'>;
 export interface OpenAttempt extends Pending {
   readonly address: Address;
   readonly kind: ContractKind;
+  readonly shared: boolean;
   readonly needsLoggedClaim: boolean;
+  readonly traceparent: string;
+  /** When this owner learnt of it. */
+  readonly orderedAtMs: number;
   /** Whether the log has the holder's claim. */
   logged: boolean;
   heldSinceMs: number;
@@ -59,6 +65,7 @@ export class Dispatcher {
   constructor(private readonly options: DispatcherOptions) {
     this.heartbeatIntervalMs = Math.ceil(options.attemptLeaseMs / HEARTBEATS_PER_LEASE);
     this.offers = new Offers(options, () => this.all());
+    reportBacklog(() => this.backlog(), options.stopped);
     void this.tick();
   }
 
@@ -83,6 +90,15 @@ export class Dispatcher {
 
   /** Takes the attempt off offer, and starts or renews its holder's lease. */
   hold(open: OpenAttempt, holder: string, logged: boolean): void {
+    if (open.holder === undefined) {
+      const nowMs = this.options.clock.now();
+      managerMetrics.orderWaitSeconds.observe((nowMs - open.orderedAtMs) / 1_000);
+      traceWait(open, nowMs);
+    }
+    this.renew(open, holder, logged);
+  }
+
+  private renew(open: OpenAttempt, holder: string, logged: boolean): void {
     if (open.holder !== holder) open.heldSinceMs = this.options.clock.now();
     Object.assign(open, { holder, logged: open.logged || logged, silentTicks: 0 });
     this.held.add(open);
@@ -141,7 +157,10 @@ export class Dispatcher {
       ticket: undefined,
       openedAtMs: 0,
       kind: assignee.kind,
+      shared: assignee.shared,
       needsLoggedClaim: claimIsLogged(assignee),
+      traceparent: state.started?.traceparent ?? '',
+      orderedAtMs: this.options.clock.now(),
       holder: undefined,
       logged: false,
       heldSinceMs: 0,
@@ -155,7 +174,7 @@ export class Dispatcher {
       this.offers.open(open);
     }
     if (trustClaim && order.phase === 'claimed') {
-      if (!open.logged) this.hold(open, order.holder, true);
+      if (!open.logged) this.renew(open, order.holder, true);
     } else if (!known) this.offers.offer(open);
   }
 
@@ -175,6 +194,14 @@ export class Dispatcher {
 
   private *all(): Iterable<OpenAttempt> {
     for (const orders of this.runs.values()) yield* orders.values();
+  }
+
+  private *backlog(): Iterable<Backlogged> {
+    const nowMs = this.options.clock.now();
+    for (const { address, assignee, shared, holder, ticket, orderedAtMs } of this.all()) {
+      const phase = holder !== undefined ? 'held' : ticket?.state === 'waiting' ? 'throttled' : 'waiting';
+      yield { tenant: shared ? undefined : address.tenant, name: assignee.name, phase, ageMs: nowMs - orderedAtMs };
+    }
   }
 
   private async tick(): Promise<void> {

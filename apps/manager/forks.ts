@@ -30,6 +30,7 @@ export async function startFork(
   { peers, catalogs }: { peers: Peers; catalogs: Catalogs },
   address: Address,
   fork: ForkRunRequest,
+  traceparent: string,
 ): Promise<void> {
   const seed = await peers.call(managerMethods.forkSeed, { tenant: address.tenant, id: fork.id }, fork);
   const { inputJson = '', plan = '' } = seed.run ?? {};
@@ -37,6 +38,7 @@ export async function startFork(
     ...seed.run,
     inputJson: fork.inputJson || inputJson,
     plan: fork.plan || plan,
+    traceparent,
   });
   catalogs.forget();
   const offered = await catalogs.catalog(address.tenant);

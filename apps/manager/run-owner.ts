@@ -39,6 +39,7 @@ import { countEvents } from './metrics.js';
 import { RunErrands, type RunErrandsOptions } from './run-errands.js';
 import { Waiters } from '#lib/log/waiters.js';
 import { RunLinks, type RunLinksOptions } from './run-links.js';
+import { traceEnd, traceStart } from './run-spans.js';
 import { WorkerDesk, type Catalogs } from './worker-desk.js';
 
 const WITHHELD: WorkerReply = {
@@ -101,7 +102,8 @@ export class RunOwner implements Listener<RunModel> {
       this.awaitingEnd.wake(address);
       this.endings.ended(state.endedAtMs);
     }
-    countEvents(events, state);
+    countEvents(address.tenant, events, state);
+    traceEnd(address, events, state);
   }
 
   /** Answers a worker. */
@@ -116,7 +118,10 @@ export class RunOwner implements Listener<RunModel> {
     const { catalogs } = this.options;
     const essence = encode(SubmitRunRequest, { ...request, traceparent: '', wait: false });
     const start = (catalog: Awaited<ReturnType<Catalogs['catalog']>>): Promise<unknown> =>
-      this.partition.execute(address, { kind: 'submit', request, catalog }, { id: 'submit', request: essence });
+      traceStart(address, request.traceparent, (traceparent) => {
+        const command = { kind: 'submit', request: { ...request, traceparent }, catalog } as const;
+        return this.partition.execute(address, command, { id: 'submit', request: essence });
+      });
     const catalog = await catalogs.catalog(address.tenant);
     try {
       await start(catalog);
@@ -177,7 +182,9 @@ export class RunOwner implements Listener<RunModel> {
   }
 
   async fork(address: Address, request: ForkRunRequest): Promise<GetRunResponse> {
-    await startFork(this.partition, this.options, address, request);
+    await traceStart(address, '', (traceparent) =>
+      startFork(this.partition, this.options, address, request, traceparent),
+    );
     return this.get(address, { position: '', wait: false });
   }
 

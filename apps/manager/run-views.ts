@@ -1,5 +1,5 @@
 import { EntitySchema, type EntityManager, type MigrationInterface, type QueryRunner } from 'typeorm';
-import { RunStatus, type RunSummary } from '#lib/contracts/generated/premise/v1/run.js';
+import { ReasonKind, RunStatus, type RunSummary } from '#lib/contracts/generated/premise/v1/run.js';
 import type { RunEvent } from '#lib/contracts/generated/premise/v1/run_events.js';
 import { addressKey, type Address } from '#lib/log/decider.js';
 import { schemaOf, type ViewedCommit, type Views } from '#lib/log/postgres/database.js';
@@ -59,26 +59,42 @@ class CreateRuns1798000000001 implements MigrationInterface {
   }
 }
 
+/** The kind of the reason for which an open run waits, or empty. */
+class AddWaitsFor1798000000040 implements MigrationInterface {
+  async up(runner: QueryRunner): Promise<void> {
+    await runner.query(`
+      ALTER TABLE ${RUNS} ADD COLUMN waits_for text NOT NULL DEFAULT '';
+      CREATE INDEX runs_by_wait ON ${RUNS} (waits_for) WHERE ended_at_ms = 0`);
+  }
+
+  async down(runner: QueryRunner): Promise<void> {
+    await runner.query(`ALTER TABLE ${RUNS} DROP COLUMN waits_for`);
+  }
+}
+
 export function statusWord(status: RunStatus): string {
   return RunStatus[status].toLowerCase();
 }
 
 /** A run is consequential once it has been granted an effect, or one of its results is cited. */
-type Change = Address & Partial<RunRow> & { partition: number; erased?: boolean; consequential?: boolean };
+type Change = Address &
+  Partial<RunRow> & { partition: number; erased?: boolean; consequential?: boolean; waitsFor?: string };
 
 function changeOf({ event, child }: RunEvent, timeMs: number): Partial<Change> | undefined {
   switch (event?.$case) {
     case 'runStarted': {
       const { agent, subject } = event.value;
-      const unmarked = { flagged: false, consequential: false };
+      const unmarked = { flagged: false, consequential: false, waitsFor: '' };
       return { status: 'running', agent, subject, planVersion: 0, startedAtMs: timeMs, endedAtMs: 0, ...unmarked };
     }
     case 'planAdopted':
       return child ? undefined : { planVersion: event.value.version };
-    case 'runWaitChanged':
-      return { status: event.value.cause ? 'waiting' : 'running' };
+    case 'runWaitChanged': {
+      const { cause } = event.value;
+      return { status: cause ? 'waiting' : 'running', waitsFor: cause ? ReasonKind[cause.kind].toLowerCase() : '' };
+    }
     case 'runEnded':
-      return { status: statusWord(event.value.status), endedAtMs: timeMs };
+      return { status: statusWord(event.value.status), endedAtMs: timeMs, waitsFor: '' };
     case 'effectGranted':
     case 'resultWatched':
       return { consequential: true };
@@ -108,9 +124,10 @@ async function project(manager: EntityManager, commits: readonly ViewedCommit<Ru
   if (started.length > 0) {
     await manager.query(
       `INSERT INTO ${RUNS}
-         (tenant, id, status, agent, subject, plan_version, started_at_ms, ended_at_ms, partition, flagged, consequential)
+         (tenant, id, status, agent, subject, plan_version, started_at_ms, ended_at_ms, partition, flagged, consequential,
+          waits_for)
        SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::bigint[],
-         $8::bigint[], $9::int[], $10::boolean[], $11::boolean[])`,
+         $8::bigint[], $9::int[], $10::boolean[], $11::boolean[], $12::text[])`,
       columns(
         started,
         'tenant',
@@ -124,6 +141,7 @@ async function project(manager: EntityManager, commits: readonly ViewedCommit<Ru
         'partition',
         'flagged',
         'consequential',
+        'waitsFor',
       ),
     );
   }
@@ -135,11 +153,12 @@ async function project(manager: EntityManager, commits: readonly ViewedCommit<Ru
          plan_version = coalesce(given.plan_version, run.plan_version),
          ended_at_ms = coalesce(given.ended_at_ms, run.ended_at_ms),
          flagged = coalesce(given.flagged, run.flagged),
-         consequential = coalesce(given.consequential, run.consequential)
-       FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::bigint[], $6::boolean[], $7::boolean[])
-         AS given (tenant, id, status, plan_version, ended_at_ms, flagged, consequential)
+         consequential = coalesce(given.consequential, run.consequential),
+         waits_for = coalesce(given.waits_for, run.waits_for)
+       FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::bigint[], $6::boolean[], $7::boolean[], $8::text[])
+         AS given (tenant, id, status, plan_version, ended_at_ms, flagged, consequential, waits_for)
        WHERE run.tenant = given.tenant AND run.id = given.id`,
-      columns(changed, 'tenant', 'id', 'status', 'planVersion', 'endedAtMs', 'flagged', 'consequential'),
+      columns(changed, 'tenant', 'id', 'status', 'planVersion', 'endedAtMs', 'flagged', 'consequential', 'waitsFor'),
     );
   }
   const erased = [...changes.values()].filter((change) => change.erased);
@@ -153,6 +172,6 @@ async function project(manager: EntityManager, commits: readonly ViewedCommit<Ru
 export const runViews: Views<RunEvent> = {
   tables: ['runs'],
   entities: [RunEntity],
-  migrations: [CreateRuns1798000000001],
+  migrations: [CreateRuns1798000000001, AddWaitsFor1798000000040],
   project,
 };

@@ -12,6 +12,7 @@ import { loadConfig } from '#lib/platform/config.js';
 import { startMicroservice } from '#lib/platform/nest.js';
 import { Teardown, type Service, type ServiceOptions } from '#lib/platform/service.js';
 import { webhookNotifier } from './ask-webhook.js';
+import { reportOpenRuns } from './backlog-metrics.js';
 import { ManagerConfig } from './config.js';
 import { feedsOn } from './feeds.js';
 import { readFlowLimits } from './flow/flow-limits.js';
@@ -50,6 +51,7 @@ export function startManager({ env, logger, signal }: ServiceOptions): Promise<S
       logger,
     });
     teardown.add(() => log.stop());
+    teardown.add(reportOpenRuns(log.database));
 
     const throttle = new Throttle(limits, log.env.partitions, systemClock);
     const ownerOptions = {

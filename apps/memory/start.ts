@@ -19,6 +19,13 @@ import { scopeViews } from './views/scope-views.js';
 
 class MemoryModule {}
 
+/** What the memory service's log holds, and the tables that follow from it. */
+export const memoryLog = {
+  service: 'memory',
+  decider: kinds.decider({ scope: scopeDecider, erasure: erasureDecider }),
+  views: kinds.views('scope', scopeViews),
+};
+
 /** Starts one replica of the memory service. It waits for NATS and Postgres, and loads no model until it needs one. */
 export function startMemory({ env, logger, signal }: ServiceOptions): Promise<Service> {
   return Teardown.around(async (teardown) => {
@@ -29,14 +36,7 @@ export function startMemory({ env, logger, signal }: ServiceOptions): Promise<Se
     teardown.add(() => nats.close());
     const buses = connectBuses(nats, teardown);
     const stores = logOptionsOf(config);
-    const decider = kinds.decider({ scope: scopeDecider, erasure: erasureDecider });
-    const log = await LogService.open(nats, {
-      ...stores,
-      service: 'memory',
-      decider,
-      views: kinds.views('scope', scopeViews),
-      logger,
-    });
+    const log = await LogService.open(nats, { ...stores, ...memoryLog, logger });
     teardown.add(() => log.stop());
 
     const options = {

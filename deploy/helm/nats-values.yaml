@@ -9,6 +9,8 @@ config:
     enabled: true
     fileStore:
       pvc: { size: 50Gi }
+      # Below the disk's size, so that NATS refuses writes before the disk does.
+      maxSize: 45Gi
     # The work queue is in memory, and the chart allows none by default.
     memoryStore: { enabled: true, maxSize: 512Mi }
     merge:

@@ -16,10 +16,20 @@ export const logMetrics = {
     help: 'Times that an owner gave up a partition after a conflict or an error.',
     labelNames,
   }),
+  partitions: new Gauge({
+    name: 'premise_log_partitions',
+    help: "Partitions of the service's log.",
+    labelNames,
+  }),
   ownedPartitions: new Gauge({
     name: 'premise_log_owned_partitions',
     help: 'Partitions that this replica serves.',
     labelNames,
+  }),
+  projectionLagSeconds: new Gauge({
+    name: 'premise_log_projection_lag_seconds',
+    help: 'How long a message of the log has been missing from the database.',
+    labelNames: ['service', 'partition'] as const,
   }),
   projectionLag: new Gauge({
     name: 'premise_log_projection_lag_messages',

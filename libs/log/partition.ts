@@ -251,7 +251,8 @@ export class Partition<M extends Model> {
     const failure = new PremiseError('unavailable', `partition ${this.number} is changing owner: ${why}`);
     this.controller.abort(failure);
     this.appender.stop(failure);
-    logMetrics.projectionLag.remove({ service: this.env.service, partition: this.number });
+    for (const gauge of [logMetrics.projectionLag, logMetrics.projectionLagSeconds])
+      gauge.remove({ service: this.env.service, partition: this.number });
   }
 
   private async acquire(address: Address): Promise<Aggregate<M>> {
@@ -362,6 +363,7 @@ export class Partition<M extends Model> {
     while (!this.stopped.aborted) {
       this.cache.sweep();
       logMetrics.projectionLag.set({ service, partition: this.number }, this.projector.lag);
+      logMetrics.projectionLagSeconds.set({ service, partition: this.number }, this.projector.measureLagMs() / 1_000);
       const tailStart = this.tail.start;
       const found = await index.due(this.number, this.alarms.horizonMs, ALARM_PAGE).catch(() => undefined);
       if (found && this.projector.joins(found, tailStart)) for (const alarm of found.alarms) this.alarms.suggest(alarm);

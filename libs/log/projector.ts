@@ -14,6 +14,7 @@ export class Projector {
   /** Undefined when it has to be read again. */
   private checkpoint: number | undefined;
   private urgent = false;
+  private awaited = { sequence: 0, sinceMs: 0 };
   private readonly work = new Signal();
   private readonly hurried = new Signal();
 
@@ -33,6 +34,13 @@ export class Projector {
   /** Messages that the index lacks, as far as is known. */
   get lag(): number {
     return this.tail.end - (this.checkpoint ?? this.tail.start);
+  }
+
+  /** How long the index has lacked a message, as seen by the calls of this. Few messages can be long overdue. */
+  measureLagMs(): number {
+    const nowMs = this.env.clock.now();
+    if (this.tail.end - this.lag >= this.awaited.sequence) this.awaited = { sequence: this.tail.end, sinceMs: nowMs };
+    return this.lag > 0 ? nowMs - this.awaited.sinceMs : 0;
   }
 
   hasReached(sequence: number): boolean {

@@ -29,6 +29,11 @@ export class Replica<M extends Model> {
     private readonly env: Environment<M>,
     private readonly options: ReplicaOptions<M>,
   ) {
+    const labels = { service: env.service };
+    logMetrics.partitions.set(labels, env.partitions);
+    // An alert cannot see the first increase of a series that did not begin at 0.
+    for (const metric of [logMetrics.ownedPartitions, logMetrics.stepDowns, logMetrics.stalledViews])
+      metric.inc(labels, 0);
     this.leases = new Leases(env, options.leases, options.name, {
       gained: (number) => void this.own(number),
       lost: (number) => this.endTenure(number)?.stepDown(new Error('its lease ran out')),

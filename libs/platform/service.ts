@@ -7,6 +7,7 @@ import { createLogger, type Logger } from './logger.js';
 import { startOpsServer, type Pages } from './ops-server.js';
 import { serverCertificate } from './server-certificate.js';
 import { stopSignal, whenAborted } from './stop-signal.js';
+import { activeTracer, startTracing } from './tracing.js';
 
 /** A service that has started. */
 export interface Service {
@@ -48,6 +49,7 @@ export async function runService(
   if (name === 'manager') limitHeapGrowth();
   const logger = createLogger(name, logLevel);
   const signal = stopSignal();
+  await startTracing(`premise-${name}`, logger, env);
   let service: Service | undefined;
   const ready = async (): Promise<boolean> => !signal.aborted && service !== undefined && service.ready();
   const certificate = name === 'gateway' ? serverCertificate(env) : undefined;
@@ -70,7 +72,7 @@ export async function runService(
   } catch (error) {
     if (service || !signal.aborted) throw error;
   } finally {
-    await Promise.all([http?.stop(), ops?.stop()]);
+    await Promise.all([activeTracer()?.flush(), http?.stop(), ops?.stop()]);
   }
 }
 

@@ -18,7 +18,7 @@ export interface WorkContext {
   readonly attempt: number;
   /** Whose data the run is about, or empty. */
   readonly subject: string;
-  /** The run's W3C trace context, or empty. */
+  /** A W3C trace context for calls to other systems: this work's span if it is traced, or else the run's, or empty. */
   readonly traceparent: string;
   /** The files that the work order names, and no others. */
   readonly files: ReadonlyMap<string, Uint8Array>;

@@ -22,7 +22,7 @@ gateway:
   ingress: { host: premise.example.com, className: traefik, tlsSecretName: ingress-tls }
   tls: { secretName: gateway-tls }
   oidc: { issuer: 'https://login.example.com', audience: premise, tenantClaim: org, rolesClaim: groups }
-  quotas: { quotas: [{ tenant: '*', calls: 1000/s }] }
+  quotas: { '*': { calls: 1000/s } }
 manager:
   env: [{ name: PREMISE_LOG_LEVEL, value: debug }]
   limits: [{ name: http.post, concurrency: 8 }]

@@ -7,6 +7,7 @@ import type { Logger } from '#lib/platform/logger.js';
 import type { Page } from '#lib/platform/ops-server.js';
 import { Channel } from '#lib/sdk/client/channel.js';
 import type { ConnectionOptions } from '#lib/sdk/client/endpoint.js';
+import { traceparentIn } from '../submit-span.js';
 import { END_ID, eventStreamPage } from './event-stream.js';
 import { errorPage, jsonPage } from './json-pages.js';
 import { openApiDocument } from './openapi.js';
@@ -82,7 +83,8 @@ export class HttpApi {
       const response = await this.channel.unary(
         service,
         codecs,
-        codecs.requestType.fromPartial(fields),
+        // Only a request that has the field keeps it.
+        codecs.requestType.fromPartial({ traceparent: traceparentIn(headers.traceparent), ...fields }),
         closed,
         headers.authorization,
       );

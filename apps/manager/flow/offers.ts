@@ -1,6 +1,6 @@
 import type { WorkQueue } from '#lib/log/work-queue.js';
 import type { Clock } from '#lib/platform/clock.js';
-import { managerMetrics } from '../metrics.js';
+import { contractLabel, managerMetrics, versionLabel } from '../metrics.js';
 import { Outbox, type Offerable, type OfferQueue } from '../outbox.js';
 import type { Throttle, Ticket } from './throttle.js';
 import { UnservedLanes } from './unserved-lanes.js';
@@ -123,8 +123,9 @@ export class Offers {
     for (const labels of this.gauged.splice(0)) managerMetrics.unservedOrders.remove(labels);
     const counts = new Map<string, { name: string; version: string; count: number }>();
     for (const { assignee } of unserved) {
-      const key = `${assignee.name} ${assignee.version}`;
-      counts.set(key, { ...assignee, count: (counts.get(key)?.count ?? 0) + 1 });
+      const [name, version] = versionLabel.of(contractLabel.of(assignee.name), assignee.version);
+      const key = `${name} ${version}`;
+      counts.set(key, { name, version, count: (counts.get(key)?.count ?? 0) + 1 });
     }
     for (const { name, version, count } of counts.values()) {
       const labels = { partition: this.options.partition, name, version };

@@ -1,5 +1,5 @@
 import type { Clock } from '#lib/platform/clock.js';
-import { managerMetrics } from '../metrics.js';
+import { contractLabel, managerMetrics } from '../metrics.js';
 import { PriorityLine } from '../priority-line.js';
 import { EACH_TENANT, scopeOf, type FlowLimit } from './flow-limits.js';
 import { Quota, type Share } from './quota.js';
@@ -103,12 +103,12 @@ export class Throttle {
     }
     if (from === 'waiting') {
       line.waiting.delete(ticket);
-      managerMetrics.throttledOrders.dec({ name: line.name });
+      managerMetrics.throttledOrders.dec({ name: contractLabel.of(line.name) });
       if (line.waiting.empty) for (const { lines } of line.scopes) lines.delete(line);
     } else if (to === 'waiting') {
       if (line.waiting.empty) line.turn = ++this.turns;
       line.waiting.add(ticket);
-      managerMetrics.throttledOrders.inc({ name: line.name });
+      managerMetrics.throttledOrders.inc({ name: contractLabel.of(line.name) });
       for (const { lines } of line.scopes) lines.add(line);
     }
   }

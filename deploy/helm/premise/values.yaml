@@ -87,7 +87,7 @@ gateway:
     # The authority's key in that Secret, which pools are given. Empty for a public authority.
     caKey: ca.crt
   oidc: { issuer: '', audience: '', tenantClaim: '', rolesClaim: '' }
-  # The content of a quotas file.
+  # By tenant, as under `quotas` in docs/access.md.
   quotas: {}
 
 manager:

@@ -3,6 +3,7 @@ import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import { COMPILER_VERSION, type Tokenizer } from '#lib/context/index.js';
 import { stringifyJson } from '#lib/contracts/json.js';
 import { WorkError, type AgentContext, type Citation, type JsonSchema, type TextStream } from '#lib/sdk/index.js';
+import { inChatSpan } from './chat-span.js';
 import { exchange, type Generated } from './exchange.js';
 import { usdOf, type Model } from './model.js';
 import { compilePrompt, type Prompt } from './prompt.js';
@@ -91,9 +92,11 @@ async function send(
   };
   let passage: TextStream | undefined;
   try {
-    return await exchange(model, request, context.signal, (text) => {
-      if (call.watch && text) (passage ??= context.stream()).write(text);
-    });
+    return await inChatSpan(model, request, () =>
+      exchange(model, request, context.signal, (text) => {
+        if (call.watch && text) (passage ??= context.stream()).write(text);
+      }),
+    );
   } finally {
     await passage?.end();
   }

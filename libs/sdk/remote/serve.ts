@@ -2,6 +2,7 @@ import { limits } from '#lib/contracts/limits.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import { whenAborted } from '#lib/platform/stop-signal.js';
+import { activeTracer, startTracing } from '#lib/platform/tracing.js';
 import type { ConnectionOptions } from '../client/endpoint.js';
 import { checkWhole } from '../client/submission.js';
 import { isDefinition, type Definition } from '../definitions.js';
@@ -49,6 +50,7 @@ export async function serve(definitions: Iterable<Definition>, options: ServeOpt
   ]);
   const all = withReferenced(given);
   const { logger = createLogger('worker', 'warn') } = options;
+  await startTracing('premise-worker', logger);
   const worker = new RemoteWorker({ ...options, catalog: new WorkerCatalog(all, false), credentials, logger, slots });
 
   const asked = new AbortController();
@@ -58,7 +60,7 @@ export async function serve(definitions: Iterable<Definition>, options: ServeOpt
       await worker.stop(0);
       throw error;
     })
-    .finally(() => closeTools(all));
+    .finally(() => Promise.all([closeTools(all), activeTracer()?.flush()]));
   const tenant = await Promise.race([worker.welcomed, stopped]);
   if (typeof tenant !== 'string') throw signal?.reason;
   return {

@@ -14,6 +14,7 @@ import { isStandardSchema, jsonSchemaOf, parseWith } from '#lib/contracts/standa
 import { fromText, truncate, utf8 } from '#lib/contracts/text.js';
 import { sleep } from '#lib/platform/clock.js';
 import { messageOf } from '#lib/platform/errors.js';
+import { activeTracer, traced } from '#lib/platform/tracing.js';
 import {
   isDefinition,
   WorkError,
@@ -42,6 +43,7 @@ import { agentMemory } from './memory-calls.js';
 import { ServiceCalls, type Once } from './service-calls.js';
 import { redactedError } from './redaction.js';
 import { refusalError } from './refusals.js';
+import { spanOf } from './spans.js';
 
 /** A sleep this short keeps its slot. It also bounds how often a worker whose clock is behind suspends again. */
 const LOCAL_SLEEP_MS = 1_000;
@@ -131,7 +133,12 @@ export class Execution {
       try {
         // An approver may have edited the arguments.
         const given = attempt.input === input ? parsed : await parsedInput(tool, attempt.input);
-        return await parsedOutput(tool, await tool.run(given, this.toolContext(tool, attempt)));
+        const work = (): Promise<unknown> => Promise.resolve(tool.run(given, this.toolContext(tool, attempt)));
+        // The span of a tool's own order is the attempt's.
+        return await parsedOutput(
+          tool,
+          await (this.contract.kind === ContractKind.TOOL ? work() : traced(() => spanOf(tool), work)),
+        );
       } catch (error) {
         throw redactedError(error, this.credentials);
       }
@@ -326,7 +333,7 @@ export class Execution {
       stepId: order.parent?.stepId ?? '',
       attempt: attempt.offer.attempt,
       subject: order.subject,
-      traceparent: order.parent?.traceparent ?? '',
+      traceparent: activeTracer()?.current() ?? order.parent?.traceparent ?? '',
       files: new Map(order.files.map(({ name, data }) => [name, data])),
       get signal(): AbortSignal {
         return attempt.signal;

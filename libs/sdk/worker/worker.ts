@@ -7,6 +7,7 @@ import { within, type Clock } from '#lib/platform/clock.js';
 import { hasCode, messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import { Signal } from '#lib/platform/signal.js';
+import { traced, type Span } from '#lib/platform/tracing.js';
 import { Attempt, type Request } from './attempt.js';
 import type { Served, WorkerCatalog } from './catalog.js';
 import { Credentials } from './credentials.js';
@@ -14,6 +15,7 @@ import { failure, type Ending } from './endings.js';
 import { Execution } from './execution.js';
 import type { DeliveredOffer, WorkerLink } from './link.js';
 import { redacted } from './redaction.js';
+import { attemptSpanOf, noteEnding } from './spans.js';
 
 /** How long a worker that stops waits for the manager to take its last reports. */
 const FAREWELL_MS = 3_000;
@@ -67,7 +69,11 @@ export class Worker {
     this.attempts.set(key, attempt);
     try {
       const assignment = await this.claim(attempt, delivered);
-      return assignment ? await this.work(served, attempt, assignment) : 'unclaimed';
+      if (!assignment) return 'unclaimed';
+      return await traced(
+        () => attemptSpanOf(served.definition, offer, assignment.order),
+        (span) => this.work(served, attempt, assignment, span),
+      );
     } catch (error) {
       logger.warn({ ...named(offer), cause: messageOf(error) }, 'gave up an attempt');
       return 'refused';
@@ -111,7 +117,12 @@ export class Worker {
     }
   }
 
-  private async work(served: Served, attempt: Attempt, assignment: Assignment): Promise<Outcome> {
+  private async work(
+    served: Served,
+    attempt: Attempt,
+    assignment: Assignment,
+    span: Span | undefined,
+  ): Promise<Outcome> {
     const { catalog, clock } = this.options;
     const execution = new Execution(attempt, assignment, catalog, this.credentials);
     const timeoutMs = assignment.order?.timeoutMs ?? 0;
@@ -122,6 +133,7 @@ export class Worker {
     if (!attempt.over) void execution.run(served).then((ending) => attempt.end(ending));
     const ending = await attempt.ended;
     cancelTimeout();
+    if (span) noteEnding(span, ending);
     this.follow(execution.calls.activities.effectsUnderWay());
 
     const usage = execution.calls.allowance.takeUsage();
