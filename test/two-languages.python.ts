@@ -9,7 +9,7 @@ import { EXAMPLES, PremiseProcess } from './support/cli.js';
 import { Cluster } from './support/cluster.js';
 import { eventually } from './support/eventually.js';
 import { freePort } from './support/ports.js';
-import { pythonWorker } from './support/python.js';
+import { startPython } from './support/python.js';
 
 const example = (name: string) => join(EXAMPLES, 'two-languages', name);
 const UNDISTURBED = [
@@ -46,18 +46,22 @@ async function play({ onTestFinished }: TestContext, kills: Record<string, Victi
     PREMISE_API_KEY: await keyFor('worker'),
     SHOP_URL: `http://127.0.0.1:${shop.address().port}`,
   };
-  const startPython = () => pythonWorker(example('forecaster.py'), env);
-  const startTypeScript = () => new PremiseProcess(['worker', example('buyer.js')], { env });
-  let [python, typescript] = [startPython(), startTypeScript()];
+  const startForecaster = () => {
+    const started = startPython(['-m', 'premise', 'worker', example('forecaster.py')], env);
+    started.stderr.pipe(process.stderr);
+    return started;
+  };
+  const startBuyer = () => new PremiseProcess(['worker', example('buyer.js')], { env });
+  let [python, typescript] = [startForecaster(), startBuyer()];
   const restart = {
     async python() {
       python.kill('SIGKILL');
       await once(python, 'exit');
-      python = startPython();
+      python = startForecaster();
     },
     async typescript() {
       await typescript.stop('SIGKILL');
-      typescript = startTypeScript();
+      typescript = startBuyer();
     },
     async gateway() {
       await gateway.process.stop('SIGKILL');

@@ -67,6 +67,19 @@ def test_calls_answers_and_journaled_work_have_their_types_also_in_a_replay(clie
     assert seen == [QUOTE] * 4
 
 
+def test_a_model_is_given_whole_by_its_fields_or_by_its_parameter(client):
+    @tool
+    def price(offer: Quote) -> Decimal:
+        return offer.price
+
+    @specialist(tools=[price])
+    def buyer(ctx: AgentContext) -> Decimal:
+        return ctx.call(price, QUOTE) + ctx.call(price, **dict(QUOTE)) + ctx.call(price, offer=QUOTE)
+
+    with Worker(buyer):
+        assert client.run(buyer).result == "29.70"
+
+
 def test_async_work_runs_on_the_loop_that_started_the_worker(client):
     async def main():
         loop = asyncio.get_running_loop()

@@ -90,11 +90,19 @@ class Runs:
 
     async def call(self, method: Method[Request, Any], request: Request, patient: bool = False) -> Run:
         response = await self.channel.call(method, request, patient)
-        self._positions.pop(response.run.id, None)
-        self._positions[response.run.id] = response.position
+        self._remember(response.run.id, response.position)
+        return view(Run, response.run)
+
+    async def answer(self, request: wire.AnswerAskRequest) -> Ask:
+        response = await self.channel.call(methods.ANSWER_ASK, request)
+        self._remember(response.ask.run_id, response.position)
+        return view(Ask, response.ask)
+
+    def _remember(self, id: str, position: str) -> None:
+        self._positions.pop(id, None)
+        self._positions[id] = position
         if len(self._positions) > _REMEMBERED_POSITIONS:
             del self._positions[next(iter(self._positions))]
-        return view(Run, response.run)
 
     async def get(self, id: str, wait: bool = False) -> Run:
         request = build(wire.GetRunRequest, id=id, position=self.position(id), wait=wait)
@@ -133,11 +141,6 @@ class Runs:
                         break
 
 
-class Pump:
-    """Hands the items of a generator on the network loop to another thread, one at a time."""
-
-    def __init__(self, items: AsyncGenerator[wire.Progress]) -> None:
-        self._items = items
-
-    async def next(self) -> wire.Progress | None:
-        return await anext(self._items, None)
+async def next_of(items: AsyncGenerator[T]) -> T | None:
+    """The network loop closes a generator that is dropped before its end."""
+    return await anext(items, None)

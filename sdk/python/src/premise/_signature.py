@@ -61,6 +61,14 @@ class Signature:
                 named[parameter.name] = argument
         return partial(self.function, *positional, **named)
 
+    def input_of(self, arguments: dict[str, object]) -> object:
+        """The input for a call with keywords. A model that is the whole input may be given by its parameter's name."""
+        if self._whole and arguments.keys() == {self._whole.name}:
+            hint, value = self._hint(self._whole), arguments[self._whole.name]
+            if hint in type(value).__mro__:
+                return value
+        return arguments
+
     def _hint(self, parameter: Parameter) -> Any:
         return self._hints.get(parameter.name, Any)
 

@@ -14,7 +14,7 @@ from .._channel import ApiKey, Channel
 from .._convert import Duration, Exactly, build, duration_ms, view, views
 from .._generated import methods, wire
 from .._loop import async_on_loop
-from .._runs import Plan, Pump, Runs, SubmitOptions, files_of, new_key, pages, plan_text, within
+from .._runs import Plan, Runs, SubmitOptions, files_of, new_key, next_of, pages, plan_text, within
 from ..definitions import Named, name_of
 from ..errors import PremiseError
 from .asks import AsyncAsks
@@ -113,8 +113,8 @@ class AsyncClient:
 
     async def watch(self, id: str, *, after_event: int = 0) -> AsyncIterator[types.Progress]:
         """Yields each event once and in order, across lost connections, until the run ends."""
-        events = Pump(self._runs.watch(id, after_event))
-        while event := await async_on_loop(events.next()):
+        events = self._runs.watch(id, after_event)
+        while event := await async_on_loop(next_of(events)):
             yield view(types.Progress, event)
 
     async def list(

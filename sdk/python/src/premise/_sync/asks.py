@@ -48,4 +48,4 @@ class Asks:
 
     def _close(self, id: str, status: types.AskStatus, answer: object, by: str, reason: str) -> types.Ask:
         request = build(wire.AnswerAskRequest, id=id, status=status, answer=answer, by=by, reason=reason, key=new_key())
-        return view(types.Ask, (on_loop(self._call(methods.ANSWER_ASK, request))).ask)
+        return on_loop(self._runs.answer(request))

@@ -17,7 +17,7 @@ from .._channel import ApiKey, Channel
 from .._convert import Duration, Exactly, build, duration_ms, view, views
 from .._generated import methods, wire
 from .._loop import on_loop
-from .._runs import Plan, Pump, Runs, SubmitOptions, files_of, new_key, pages, plan_text, within
+from .._runs import Plan, Runs, SubmitOptions, files_of, new_key, next_of, pages, plan_text, within
 from ..definitions import Named, name_of
 from ..errors import PremiseError
 from .asks import Asks
@@ -116,8 +116,8 @@ class Client:
 
     def watch(self, id: str, *, after_event: int = 0) -> Iterator[types.Progress]:
         """Yields each event once and in order, across lost connections, until the run ends."""
-        events = Pump(self._runs.watch(id, after_event))
-        while event := on_loop(events.next()):
+        events = self._runs.watch(id, after_event)
+        while event := on_loop(next_of(events)):
             yield view(types.Progress, event)
 
     def list(

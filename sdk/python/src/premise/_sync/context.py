@@ -85,7 +85,9 @@ class AgentContext(Context, BaseAgentContext):
         """
         if arguments and input is not ABSENT:
             raise TypeError("give a tool its whole input or keywords, and not both")
-        data = payload(arguments if input is ABSENT else input, f"the input of {name_of(tool)}")
+        if input is ABSENT:
+            input = tool.signature.input_of(arguments) if isinstance(tool, Definition) else arguments
+        data = payload(input, f"the input of {name_of(tool)}")
         output = on_loop(self._execution.call(tool, data))
         shape = tool.output if isinstance(tool, Definition) else None
         return None if output is None else read_as(shape, output, f"the output of {name_of(tool)}")
