@@ -83,6 +83,7 @@ class Channel:
         self._keepalive_ms = keepalive_ms
         self._on_unavailable = on_unavailable
         self._grpc: grpc.aio.Channel | None = None
+        self._streams: set[Any] = set()
         self._answered = False
         self._closed = False
 
@@ -105,6 +106,7 @@ class Channel:
         """One try."""
         send: Any = (await self._connected()).unary_stream(method.path)
         call = send(request.SerializeToString(), metadata=await self._metadata())
+        self._streams.add(call)
         try:
             async for data in call:
                 yield method.response.FromString(data)
@@ -114,6 +116,7 @@ class Channel:
             self._check_open()
             raise
         finally:
+            self._streams.discard(call)
             call.cancel()
 
     async def duplex(self, method: Method[Request, Response]) -> grpc.aio.StreamStreamCall[Request, Response]:
@@ -141,6 +144,9 @@ class Channel:
 
     async def close(self) -> None:
         self._closed = True
+        # Older releases of gRPC leave a stream open when its channel closes.
+        for call in self._streams:
+            call.cancel()
         if self._grpc:
             await self._grpc.close(None)
 
