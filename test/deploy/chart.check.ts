@@ -151,6 +151,13 @@ it("lets a pool's false, 0 and own variables win over the defaults", async () =>
   ]);
 });
 
+it('takes the values that `premise init` writes', async () => {
+  expect((await premiseJson(['init', 'refunds'], { cwd: folder })).status).toBe(0);
+  const { resources } = await render('--values', join(folder, 'refunds/values.yaml'));
+  const names = envOf(find(resources, 'Deployment', 'premise-worker-refunds')).map(({ name }) => name);
+  expect(names).toEqual(expect.arrayContaining(['PREMISE_API_KEY', 'PREMISE_CREDENTIAL_PAYMENTS']));
+});
+
 it("has the package's version", () => {
   const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
   expect(parse(readFileSync(join(CHART, 'Chart.yaml'), 'utf8')).appVersion).toBe(version);

@@ -2,10 +2,11 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pg from 'pg';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { startScriptedServer } from '#lib/agents/scripted/index.js';
 import { Client } from '#lib/sdk/index.js';
-import { premiseJson, TOOLS_MODULE } from '#test/support/cli.js';
+import { premiseJson } from '#test/support/cli.js';
 import { startCollector } from '#test/support/collector.js';
 import { startEmbeddingServer } from '#test/support/embedding-server.js';
 import { eventually } from '#test/support/eventually.js';
@@ -34,10 +35,10 @@ async function valuesFor(natsServers: string[]) {
   return {
     nats: { servers: natsServers, tls: { enabled: true, caSecret: { name: 'local' }, clientSecretName: 'local' } },
     gateway: { tls: { secretName: 'gateway-tls' }, quotas: { '*': { calls: '10000/s' } } },
-    manager: { limits: [{ name: 'add', concurrency: 8 }] },
+    manager: { limits: [{ name: 'next', concurrency: 8 }] },
     memory: { embedding: { url: embeddings.url, model: 'words-64' } },
     workerPools: {
-      'built-in': { load: [TOOLS_MODULE, join(ROOT, 'dist/loadtest/tools.js')], env },
+      'built-in': { load: [join(ROOT, 'dist/loadtest/tools.js')], env },
       shop: {
         args: ['worker', join(ROOT, 'test/deploy/user-tools.js')],
         apiKeySecret: { name: 'shop-worker' },
@@ -116,9 +117,9 @@ async function exercise(round: number) {
   await new Workload(client, 5).drive(8, 1, AbortSignal.timeout(120_000));
   expect((await client.run({ agent: 'assistant', input: { task: 'Greet me' } })).status).toBe('succeeded');
   await client.run({ agent: 'shop.refund' });
-  await client.run({ agent: 'fail', input: { message: 'no' } });
+  await client.run({ agent: 'shop.decline' });
   await expect(client.get('nothing')).rejects.toThrow();
-  const asking = await client.submit({ plan: { goal: 'Ask', steps: [{ id: 'a', tool: 'echo', approval: true }] } });
+  const asking = await client.submit({ plan: { goal: 'Ask', steps: [{ id: 'a', tool: 'pay' }] } });
   await client.cancel(asking.id);
   const notes = client.memory.scope('notes');
   const { id } = await notes.remember(`Note ${round}`);
@@ -177,7 +178,7 @@ it("gives KEDA all of a pool's backlog, and not only what is on the queue", asyn
   ]);
 });
 
-it("meets an alert's condition for an unknown outcome, a database that is away and a service that is gone", async () => {
+it("meets an alert's condition for an unknown outcome, a service that is gone and a database that is behind", async () => {
   const raised = async () =>
     (await prometheus.query('ALERTS')).map(({ labels }) => [labels.alertname, labels.service].join(' ').trim());
   const raises = (alert: string) => eventually(alert, async () => (await raised()).includes(alert));
@@ -188,9 +189,17 @@ it("meets an alert's condition for an unknown outcome, a database that is away a
   expect(await belief.process.stop('SIGTERM')).toBe(0);
   await raises('PremisePartitionsUnowned belief');
 
-  await postgres.server.kill();
-  await client.cancel((await client.submit({ agent: 'shop.linger', key: 'linger 99' })).id);
   // The alert itself waits for a minute of this.
-  await eventually('lag', async () => (await prometheus.query('premise_log_projection_lag_seconds > 3')).length > 0);
+  const lags = async () => (await prometheus.query('premise_log_projection_lag_seconds{service="manager"} > 3')).length;
+  const blocker = new pg.Client(postgres.uri);
+  await blocker.connect();
+  await blocker.query('BEGIN; LOCK TABLE premise_manager.runs IN EXCLUSIVE MODE');
+  await client.submit({ agent: 'shop.linger' });
+  await eventually('lag', lags);
+  await blocker.end();
+  await eventually('no lag', async () => (await lags()) === 0);
+
+  await postgres.server.kill();
+  await eventually('a scrape without it', async () => (await prometheus.query('premise_open_runs')).length === 0);
   expect(await prometheus.query('up{job="premise-manager"} == 1')).toHaveLength(2);
 });

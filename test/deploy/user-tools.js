@@ -1,5 +1,5 @@
 // What a user's pool serves.
-import { tool } from 'premise';
+import { tool, WorkError } from 'premise';
 
 export const refund = tool({
   name: 'shop.refund',
@@ -8,6 +8,13 @@ export const refund = tool({
   run({ loseAnswer }, context) {
     if (loseAnswer) throw new Error('the connection broke');
     return { credentialChars: context.credential('shop').length };
+  },
+});
+
+export const decline = tool({
+  name: 'shop.decline',
+  run() {
+    throw new WorkError('the card was declined', { retry: false });
   },
 });
 
