@@ -195,6 +195,16 @@ def test_a_gateway_that_never_answers_is_named():
                 begin()
 
 
+def test_a_refusal_keeps_its_code_when_it_crosses_the_hello(server):
+    def start(_):
+        with pytest.raises(PremiseError) as raised:
+            Worker(quote, server=server, api_key="not-a-key").start()
+        return raised.value.code
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(start, range(200))) == {"unauthenticated"}
+
+
 def test_the_rest_of_memory(client):
     scope = client.memory.scope("plant")
     policy = types.MemoryPolicy(window_size=2, classes=[types.ClassPolicy(class_="working", ttl=timedelta(hours=1))])

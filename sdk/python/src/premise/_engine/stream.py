@@ -58,11 +58,16 @@ class Stream:
     async def keep_open(self, patient: bool) -> None:
         """Runs until it is cancelled, or raises what another stream would not mend."""
         failures = 0
+        retry_first = self._channel.retrier(patient=False)
         while True:
             try:
                 await self._converse()
             except PremiseError as error:
-                if error.code not in ("unavailable", "quota_exceeded") or not (patient or self.welcomed.done()):
+                if not (patient or self.welcomed.done()):
+                    # gRPC may report a refusal as a broken stream, if it comes while the hello is being written.
+                    await retry_first(error)
+                    continue
+                if error.code not in ("unavailable", "quota_exceeded"):
                     raise
                 failures = 1 if self._outbox else failures + 1
                 most = 0.5 if error.retryable else 5
