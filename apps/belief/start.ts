@@ -30,7 +30,7 @@ export const beliefLog = {
 };
 
 /** Starts one replica of the belief service. It waits for NATS and Postgres. */
-export function startBelief({ env, logger, signal }: ServiceOptions): Promise<Service> {
+export function startBelief({ env, logger, signal, restoring }: ServiceOptions): Promise<Service> {
   return Teardown.around(async (teardown) => {
     const config = loadConfig(LogConfig, env);
     const nats = await Nats.connect({ ...config.nats, name: 'premise-belief', logger, signal });
@@ -38,7 +38,7 @@ export function startBelief({ env, logger, signal }: ServiceOptions): Promise<Se
     const buses = connectBuses(nats, teardown);
     const why: Why = (tenant, ground) => new ChainWalks(buses, tenant).why(ground, 0);
     const options = { chain: new BusChain(buses), why, clock: systemClock, logger };
-    const stores = logOptionsOf(config);
+    const stores = logOptionsOf(config, restoring);
     const log = await LogService.open(nats, {
       ...stores,
       ...beliefLog,

@@ -12,6 +12,14 @@ export function settleHint(id: string, stepId: string, { server, data }: Given):
   return `${commandLine(['runs', 'settle', id, stepId], { server, data })} --happened true|false`;
 }
 
+export function heldHint(id: string, stepId: string, effect: number, { server, data }: Given): string {
+  return commandLine(['runs', 'settle', id, stepId], { server, data, effect: String(effect), happened: 'true' });
+}
+
+export function releaseHint(id: string, { server, data }: Given): string {
+  return commandLine(['admin', 'release', id], { server, data });
+}
+
 export function askHint({ id, kind }: Ask, { server, data }: Given): string {
   if (kind === 'approval') return commandLine(['approvals', 'approve', id], { server, data });
   return `${commandLine(['questions', 'answer', id], { server, data })} --value JSON`;

@@ -6,6 +6,7 @@ import { hasCode, PremiseError } from '#lib/platform/errors.js';
 import type { Service, ServiceName, ServiceOptions } from '#lib/platform/service.js';
 import { whenAborted } from '#lib/platform/stop-signal.js';
 import { activeTracer, startTracing } from '#lib/platform/tracing.js';
+import { erasuresDirIn } from './embedded/data-folder.js';
 import { startInfrastructure, withdrawAddress } from './embedded/index.js';
 import { splitPython, startPythonWorker } from './python-worker.js';
 import { note, noteIfSlow, reserveStandardOutput } from './terminal.js';
@@ -54,6 +55,7 @@ export async function startHost({ dataDir, resetDatabase, signal, ...options }: 
     const env = {
       // A replica that comes back under its old name need not wait for its leases to run out.
       PREMISE_REPLICA: createHash('sha256').update(`${hostname()} ${dataDir}`).digest('hex').slice(0, 12),
+      PREMISE_ERASURES_DIR: erasuresDirIn(dataDir),
       ...given,
       PREMISE_LOAD: rest,
       PREMISE_NATS_URL: infrastructure.natsUrl,

@@ -2,6 +2,7 @@
 import { Argument, Command, Option } from 'commander';
 import { DEFAULT_GRPC_PORT, DEFAULT_HTTP_PORTS } from '#lib/platform/address.js';
 import { addAccess } from './access/program.js';
+import { addOperations } from './admin/program.js';
 import { addBeliefs } from './beliefs/program.js';
 import { addChain } from './chain/program.js';
 import { addEvals } from './evals/program.js';
@@ -275,7 +276,7 @@ function addUpkeep(program: Command): void {
     .command('remove <name>')
     .description('forget one that a worker has offered through the gateway')
     .action(lazily(async () => (await import('./commands/admin.js')).removeAgent));
-  const admin = program.command('admin').description('look after the stores');
+  const admin = program.command('admin').description('look after the stores, and work that is stuck');
   admin
     .command('migrate')
     .description('make or update the stores that PREMISE_NATS_URL and PREMISE_POSTGRES_URL name, and serve nothing')
@@ -284,6 +285,7 @@ function addUpkeep(program: Command): void {
     .command('rebuild')
     .description('empty the database, and build it again from the log')
     .action(lazily(async () => (await import('./commands/admin.js')).rebuild));
+  addOperations(admin, loadOption);
   program
     .command('doctor')
     .description('check this setup, without starting or changing anything')

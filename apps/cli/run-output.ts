@@ -2,7 +2,7 @@ import { stringifyJson } from '#lib/contracts/json.js';
 import type { Progress, Run } from '#lib/sdk/run.js';
 import { askAdvice } from './ask-output.js';
 import type { Connection } from './connection.js';
-import { devHint, settleHint, waitHint } from './hints.js';
+import { devHint, heldHint, releaseHint, settleHint, waitHint } from './hints.js';
 import type { CommonOptions, LoadOptions } from './options.js';
 import { note, oneLine, print, table } from './terminal.js';
 
@@ -69,7 +69,19 @@ export function adviceFor({ id, steps, effects, asks }: Run, options: CommonOpti
     const call = isAlone ? alone : oneLine(`${effect.tool} ${stringifyJson(effect.input)}`);
     return `Settle ${call} with: ${settleHint(id, effect.stepId, options)}${isAlone ? '' : ` --effect ${effect.id}`}`;
   });
-  return [...settlements, ...asks.filter(({ status }) => status === 'open').map((ask) => askAdvice(ask, options))];
+  const held = effects
+    .filter(({ status }) => status === 'held')
+    .map(({ id: effect, stepId, tool, input }) => {
+      const call = oneLine(`${tool} ${stringifyJson(input)}`);
+      return `Held: ${call}. If it has happened: ${heldHint(id, stepId, effect, options)}`;
+    });
+  const release = held.length > 0 ? [`To let what is held happen: ${releaseHint(id, options)}`] : [];
+  return [
+    ...settlements,
+    ...held,
+    ...release,
+    ...asks.filter(({ status }) => status === 'open').map((ask) => askAdvice(ask, options)),
+  ];
 }
 
 function planRows({ plans }: Run): string[][] {

@@ -10,6 +10,7 @@ import { AskServiceDefinition } from '#lib/contracts/generated/premise/v1/ask_se
 import { BeliefServiceDefinition } from '#lib/contracts/generated/premise/v1/belief_service.js';
 import { ChainServiceDefinition } from '#lib/contracts/generated/premise/v1/chain_service.js';
 import { MemoryServiceDefinition } from '#lib/contracts/generated/premise/v1/memory_service.js';
+import { OperationsServiceDefinition } from '#lib/contracts/generated/premise/v1/operations_service.js';
 import { RunServiceDefinition } from '#lib/contracts/generated/premise/v1/run_service.js';
 import { TriggerServiceDefinition } from '#lib/contracts/generated/premise/v1/trigger_service.js';
 import { WorkerServiceDefinition } from '#lib/contracts/generated/premise/v1/worker_service.js';
@@ -29,6 +30,7 @@ export const HTTP_SERVICES = [
   MemoryServiceDefinition,
   BeliefServiceDefinition,
   ChainServiceDefinition,
+  OperationsServiceDefinition,
   AccessServiceDefinition,
 ] as const;
 

@@ -72,6 +72,14 @@ export class ChangeRules extends RunRules {
   key!: string;
 }
 
+export class EffectKeyRules {
+  @IsNotEmpty()
+  name!: string;
+
+  @IsId()
+  subject!: string;
+}
+
 export class StepRules extends ChangeRules {
   @IsNotEmpty()
   @MaxLength(MAX_PATH_CHARS)

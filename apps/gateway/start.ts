@@ -22,6 +22,7 @@ import { toGrpcError } from './grpc-errors.js';
 import { GrpcTransport, SERVICES } from './grpc-transport.js';
 import { httpPages } from './http-pages.js';
 import { MemoryController } from './memory.controller.js';
+import { OperationsController } from './operations.controller.js';
 import { RunsController } from './runs.controller.js';
 import { TriggersController } from './triggers.controller.js';
 import { WorkerSessions } from './workers/worker-sessions.js';
@@ -37,6 +38,7 @@ const CONTROLLERS = [
   MemoryController,
   BeliefController,
   ChainController,
+  OperationsController,
   WorkerController,
   AccessController,
 ];

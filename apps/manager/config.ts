@@ -1,7 +1,7 @@
 import { IsOptional, ValidateIf } from 'class-validator';
 import { STANDARD_SECRET } from '#lib/contracts/standard-webhooks.js';
 import { LogConfig } from '#lib/log/log-config.js';
-import { IntegerSetting, isUrlOf, TextSetting } from '#lib/platform/config.js';
+import { DurationSetting, IntegerSetting, isUrlOf, TextSetting } from '#lib/platform/config.js';
 
 /** docs/services.md explains each setting. */
 export class ManagerConfig extends LogConfig {
@@ -11,6 +11,10 @@ export class ManagerConfig extends LogConfig {
   @IsOptional()
   @TextSetting('PREMISE_LIMITS_FILE', 'the path of a file', (text) => !text.includes('\0'))
   limitsFile: string | undefined;
+
+  @IsOptional()
+  @DurationSetting('PREMISE_RUN_RETENTION')
+  runRetentionMs: number | undefined;
 
   @IsOptional()
   @TextSetting(

@@ -1,6 +1,7 @@
 import { ReasonKind } from '#lib/contracts/generated/premise/v1/run.js';
 import type { RunEvent } from '#lib/contracts/generated/premise/v1/run_events.js';
 import type { ContractKind } from '#lib/contracts/generated/premise/v1/worker.js';
+import { limits } from '#lib/contracts/limits.js';
 import { addressKey, type Address } from '#lib/log/decider.js';
 import { laneSubject, type WorkQueue } from '#lib/log/work-queue.js';
 import { sleep, type Clock } from '#lib/platform/clock.js';
@@ -86,6 +87,21 @@ export class Dispatcher {
       const open = this.find(address, { order: order.number, attempt: order.attempt });
       return order.phase === 'offered' && open !== undefined && this.offers.isUnserved(open);
     });
+  }
+
+  /** The ids of a tenant's runs that have such an order. */
+  unservedRuns(tenant: string): string[] {
+    const ids = new Set<string>();
+    for (const open of this.offers.allServed ? [] : this.all())
+      if (open.address.tenant === tenant && this.offers.isUnserved(open)) ids.add(open.address.id);
+    return [...ids];
+  }
+
+  /** Why it should be given no new run, if it should not. All that is on offer is in memory. */
+  get overload(): string | undefined {
+    return this.openCount < limits.partitionOrders
+      ? undefined
+      : `${this.openCount} work orders are waiting for workers`;
   }
 
   /** Takes the attempt off offer, and starts or renews its holder's lease. */

@@ -1,10 +1,18 @@
 import type * as wire from '#lib/contracts/generated/premise/v1/effect_key.js';
+import type {
+  RecordEffectKeyRequest,
+  RecordEffectKeyResponse,
+} from '#lib/contracts/generated/premise/v1/operations_service.js';
+import { parseJson } from '#lib/contracts/json.js';
+import { checkSize } from '#lib/contracts/limits.js';
 import type { KeyModel } from '#lib/effect-keys/key-decider.js';
 import type { Address } from '#lib/log/decider.js';
 import type { Aggregates } from '#lib/log/kinds.js';
+import { PremiseError } from '#lib/platform/errors.js';
 
 /** An effect has still happened after its subject is erased. */
 const ERASED_OUTPUT = Buffer.from('null');
+const LOST_RUN = { runId: 'lost', serial: 1 };
 
 /** The manager of one partition's effect keys, for one term. */
 export class KeyOwner {
@@ -30,6 +38,21 @@ export class KeyOwner {
       this.partition.execute(address, { kind: 'record', ...request, spareKeys }),
     );
     return {};
+  }
+
+  /** An operator says that the key's effect has happened, in a run that a restore has lost. */
+  async recordLost(
+    address: Address,
+    { outputJson, subject }: RecordEffectKeyRequest,
+  ): Promise<RecordEffectKeyResponse> {
+    const output = Buffer.from(outputJson || 'null');
+    checkSize('the output', output.length);
+    parseJson(output, 'the output');
+    const { outcome } = await this.claim(address, LOST_RUN);
+    if (outcome?.$case === 'taken')
+      throw new PremiseError('refused', `run ${outcome.value.runId} holds that key; settle its effect there`);
+    await this.record(address, { ...LOST_RUN, output, subject });
+    return { recorded: outcome?.$case === 'held' };
   }
 
   async release(address: Address, request: wire.ReleaseKeyRequest): Promise<wire.ReleaseKeyResponse> {

@@ -36,7 +36,8 @@ export class RunErrands {
     const shared = { partition, clock, logger };
     this.keys = new Errands<RunModel>({
       ...shared,
-      owed: (address, state, reading) => keyErrands(state).map((owed) => this.toKey(address, state, reading, owed)),
+      owed: (address, state, reading) =>
+        (state.erased ? [] : keyErrands(state)).map((owed) => this.toKey(address, state, reading, owed)),
     });
     this.notices = new Errands<RunModel>({
       ...shared,
@@ -47,6 +48,23 @@ export class RunErrands {
   review(address: Address, state: RunState): void {
     if (keyErrands(state).length > 0) this.keys.review(address);
     if (dueNotices(state).length > 0) this.notices.review(address);
+  }
+
+  /** Has the last word with each key, for a run that is about to lose its content. */
+  async closeKeys(address: Address): Promise<void> {
+    const { peers } = this.options;
+    const claims = await this.partition.read(address, ({ openKeys, effects }) =>
+      [...openKeys].map((claim) => ({ ...claim, tried: claim.status === 'held' && effects.has(claim.idempotencyKey) })),
+    );
+    for (const { key, serial, tried, compensated: undone } of claims) {
+      const [target, holder] = [
+        { tenant: address.tenant, id: effectKeyId(key) },
+        { runId: address.id, serial },
+      ];
+      if (tried)
+        await peers.call(managerMethods.recordKey, target, { ...holder, output: Buffer.from('null'), subject: '' });
+      else await peers.call(managerMethods.releaseKey, target, { ...holder, undone });
+    }
   }
 
   private toKey(address: Address, state: RunState, reading: Reading, { kind, claim }: KeyErrand): Errand {

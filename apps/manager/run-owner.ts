@@ -24,7 +24,7 @@ import { hasCode } from '#lib/platform/errors.js';
 import { describeAsk } from '#lib/runs/describe-ask.js';
 import { contentOfEvent, describeEvent } from '#lib/runs/describe-event.js';
 import { describeRun } from '#lib/runs/describe-run.js';
-import { isErasable } from '#lib/runs/erasure.js';
+import { isErasable, mayExpire } from '#lib/runs/erasure.js';
 import { isLive } from '#lib/runs/queries.js';
 import { runNotFound, type RunModel } from '#lib/runs/run-decider.js';
 import { RunView } from '#lib/runs/run-view.js';
@@ -40,6 +40,7 @@ import { RunErrands, type RunErrandsOptions } from './run-errands.js';
 import { Waiters } from '#lib/log/waiters.js';
 import { RunLinks, type RunLinksOptions } from './run-links.js';
 import { traceEnd, traceStart } from './run-spans.js';
+import { StuckRuns } from './stuck-runs.js';
 import { WorkerDesk, type Catalogs } from './worker-desk.js';
 
 const WITHHELD: WorkerReply = {
@@ -59,6 +60,7 @@ export interface RunOwnerOptions extends RunErrandsOptions, RunLinksOptions {
 export class RunOwner implements Listener<RunModel> {
   readonly endings: Endings;
   readonly links: RunLinks;
+  readonly stuck: StuckRuns;
   private readonly workers: WorkerDesk;
   private readonly dispatcher: Dispatcher;
   private readonly errands: RunErrands;
@@ -82,19 +84,23 @@ export class RunOwner implements Listener<RunModel> {
     this.links = new RunLinks(partition, options);
     this.workers = new WorkerDesk(partition, this.dispatcher, this.links, catalogs, clock);
     this.errands = new RunErrands(partition, options);
+    this.stuck = new StuckRuns(partition, this.dispatcher, options);
     this.endings = new Endings(partition, clock);
     this.awaitingEnd = new Waiters(clock, stopped);
     this.awaitingEvents = new Waiters(clock, stopped);
   }
 
   loaded(address: Address, state: RunState): void {
+    if (state.erased) return;
     this.dispatcher.loaded(address, state);
+    this.stuck.review(address, state);
     this.errands.review(address, state);
     this.links.review(address, state);
   }
 
   committed(address: Address, events: readonly RunEvent[], state: RunState): void {
     this.dispatcher.committed(address, events, state);
+    this.stuck.review(address, state);
     this.errands.review(address, state);
     this.links.review(address, state);
     this.awaitingEvents.wake(address);
@@ -114,12 +120,13 @@ export class RunOwner implements Listener<RunModel> {
     return this.partition.head().then(() => (withheld() ? WITHHELD : this.workers.serve(address, request)));
   }
 
-  async submit(address: Address, request: SubmitRunRequest): Promise<GetRunResponse> {
+  async submit(address: Address, request: SubmitRunRequest, held: boolean = false): Promise<GetRunResponse> {
+    await this.partition.admit(address, this.dispatcher.overload);
     const { catalogs } = this.options;
     const essence = encode(SubmitRunRequest, { ...request, traceparent: '', wait: false });
     const start = (catalog: Awaited<ReturnType<Catalogs['catalog']>>): Promise<unknown> =>
       traceStart(address, request.traceparent, (traceparent) => {
-        const command = { kind: 'submit', request: { ...request, traceparent }, catalog } as const;
+        const command = { kind: 'submit', request: { ...request, traceparent }, catalog, held } as const;
         return this.partition.execute(address, command, { id: 'submit', request: essence });
       });
     const catalog = await catalogs.catalog(address.tenant);
@@ -161,12 +168,31 @@ export class RunOwner implements Listener<RunModel> {
   /** Cancels the run, and destroys its content unless it has yet to end or to learn the outcome of an effect. */
   async erase(address: Address): Promise<ErasedRun> {
     const { partition } = this;
-    if (await partition.read(address, isLive)) await partition.execute(address, { kind: 'cancel' });
+    if (await partition.read(address, (state) => isLive(state) && !state.erased))
+      await partition.execute(address, { kind: 'cancel' });
     const erased = await partition.read(address, isErasable);
     if (!erased) return { erased };
     await partition.erase(address, { kind: 'erased' });
     await this.links.erased(address);
     return { erased };
+  }
+
+  /** Erases a run that is past the retention period, unless something still needs it. */
+  async expire(address: Address): Promise<void> {
+    if (!(await this.partition.read(address, mayExpire))) return;
+    await this.partition.erase(address, { kind: 'erased', expired: true });
+    // Only one that was cited at the last moment can still be read, and has anyone to tell.
+    await this.links.erased(address).catch((error: unknown) => {
+      if (!hasCode(error, 'content_erased')) throw error;
+    });
+  }
+
+  /** For a restore: erases a cancelled run as it is. The key of an effect that may have happened counts as done. */
+  async discard(address: Address): Promise<ErasedRun> {
+    await this.errands.closeKeys(address);
+    await this.partition.erase(address, { kind: 'erased' });
+    await this.links.erased(address);
+    return { erased: true };
   }
 
   async settle(address: Address, request: SettleStepRequest): Promise<GetRunResponse> {
@@ -182,6 +208,7 @@ export class RunOwner implements Listener<RunModel> {
   }
 
   async fork(address: Address, request: ForkRunRequest): Promise<GetRunResponse> {
+    await this.partition.admit(address, this.dispatcher.overload);
     await traceStart(address, '', (traceparent) =>
       startFork(this.partition, this.options, address, request, traceparent),
     );

@@ -72,6 +72,16 @@ class AddWaitsFor1798000000040 implements MigrationInterface {
   }
 }
 
+class IndexRunsByAge1798000000210 implements MigrationInterface {
+  async up(runner: QueryRunner): Promise<void> {
+    await runner.query(`CREATE INDEX runs_oldest ON ${RUNS} (partition, ended_at_ms, tenant, id) WHERE ended_at_ms > 0`);
+  }
+
+  async down(runner: QueryRunner): Promise<void> {
+    await runner.query(`DROP INDEX ${RUNS}_oldest`);
+  }
+}
+
 export function statusWord(status: RunStatus): string {
   return RunStatus[status].toLowerCase();
 }
@@ -172,6 +182,6 @@ async function project(manager: EntityManager, commits: readonly ViewedCommit<Ru
 export const runViews: Views<RunEvent> = {
   tables: ['runs'],
   entities: [RunEntity],
-  migrations: [CreateRuns1798000000001, AddWaitsFor1798000000040],
+  migrations: [CreateRuns1798000000001, AddWaitsFor1798000000040, IndexRunsByAge1798000000210],
   project,
 };

@@ -16,6 +16,11 @@ export class RunsController {
     return call.owner.runs.submit(call.address, request);
   }
 
+  @MessagePattern(managerMethods.submitHeld.name)
+  submitHeld(@Payload() request: wire.SubmitRunRequest, @Ctx() call: ManagerCall): Promise<wire.SubmitRunResponse> {
+    return call.owner.runs.submit(call.address, request, true);
+  }
+
   @MessagePattern(managerMethods.get.name)
   get(@Payload() request: wire.GetRunRequest, @Ctx() call: ManagerCall): Promise<wire.GetRunResponse> {
     return call.owner.runs.get(call.address, request);

@@ -23,13 +23,15 @@ import { managerViews } from './manager-views.js';
 import { ownerControllers } from './owner-controllers.js';
 import { peersOn } from '#lib/log/peers.js';
 import { ChainController } from './chain.controller.js';
+import { OperationsController } from './operations.controller.js';
 import { PartitionOwner } from './partition-owner.js';
 import { ProjectionsController } from './projections.controller.js';
+import { expireRuns } from './retention.js';
 
 class ManagerModule {}
 
 /** Starts one replica of the manager. It waits for NATS and Postgres. */
-export function startManager({ env, logger, signal }: ServiceOptions): Promise<Service> {
+export function startManager({ env, logger, signal, restoring }: ServiceOptions): Promise<Service> {
   return Teardown.around(async (teardown) => {
     const config = loadConfig(ManagerConfig, env);
     const { attemptLeaseMs } = config;
@@ -45,7 +47,7 @@ export function startManager({ env, logger, signal }: ServiceOptions): Promise<S
     const buses = connectBuses(nats, teardown);
     const log = await LogService.open(nats, {
       service: 'manager',
-      ...logOptionsOf(config),
+      ...logOptionsOf(config, restoring),
       decider: notify ? notifyingManagerDecider : managerDecider,
       views: managerViews,
       logger,
@@ -69,10 +71,14 @@ export function startManager({ env, logger, signal }: ServiceOptions): Promise<S
     const app = await startMicroservice({
       module: {
         module: ManagerModule,
-        controllers: [...ownerControllers, ProjectionsController, ChainController, LogController],
+        controllers: [...ownerControllers, ProjectionsController, ChainController, OperationsController, LogController],
         providers: [{ provide: LOG, useValue: log }],
       },
-      transport: new LogTransport(log, managerMethods, (partition) => new PartitionOwner(partition, ownerOptions)),
+      transport: new LogTransport(log, managerMethods, (partition) => {
+        const owner = new PartitionOwner(partition, ownerOptions);
+        if (config.runRetentionMs) void expireRuns(owner.runs, log, config.runRetentionMs);
+        return owner;
+      }),
       logger,
     });
     teardown.add(() => app.close());

@@ -1,6 +1,11 @@
 import { hash, randomBytes } from 'node:crypto';
 import { runIdOf } from '#lib/contracts/aggregate-ids.js';
 import { encode } from '#lib/contracts/codec.js';
+import {
+  StuckKind,
+  StuckWork,
+  type ReleaseHeldResponse,
+} from '#lib/contracts/generated/premise/v1/operations_service.js';
 import type { SubmitRunRequest } from '#lib/contracts/generated/premise/v1/run_service.js';
 import type { Delivery, DeliveryReceipt } from '#lib/contracts/generated/premise/v1/trigger_calls.js';
 import * as wire from '#lib/contracts/generated/premise/v1/trigger_service.js';
@@ -98,6 +103,19 @@ export class TriggerOwner {
     return {};
   }
 
+  describeStuck(address: Address): Promise<StuckWork[]> {
+    const message = 'it may have fired after the backup, so its runs start held';
+    return this.partition.read(address, ({ held, put }) =>
+      held && put ? [StuckWork.create({ kind: StuckKind.HELD_TRIGGER, id: address.id, message })] : [],
+    );
+  }
+
+  async release(address: Address): Promise<ReleaseHeldResponse> {
+    const released = await this.partition.read(address, ({ held }) => held);
+    await this.partition.execute(address, { kind: 'release' });
+    return { released };
+  }
+
   /** A delivery's id is its command's, so a redelivery gets the first answer. The sender is checked before that. */
   async deliver(address: Address, delivery: Delivery): Promise<DeliveryReceipt> {
     const { id, secretContent } = await this.partition.read(address, (state, content) => {
@@ -107,6 +125,7 @@ export class TriggerOwner {
       const secret = utf8(content.read(secretContent));
       return { id: authenticate(source.value.auth, secret, delivery, this.options.clock.now()), secretContent };
     });
+    await this.partition.admit();
     let outcome: Outcome | undefined;
     try {
       const event = webhookEvent(delivery, id);
@@ -145,7 +164,7 @@ export class TriggerOwner {
   }
 
   private *owedRuns(address: Address, state: TriggerState, content: Reading): Iterable<Errand> {
-    for (const { number, submitKey: key, subject, specContent, inputContent } of state.pending.values()) {
+    for (const { number, submitKey: key, subject, specContent, inputContent, held } of state.pending.values()) {
       if (!content.holds(inputContent)) {
         yield {
           id: String(number),
@@ -155,14 +174,15 @@ export class TriggerOwner {
       }
       const [{ spec }, input] = [storedSpec(content, specContent), content.read(inputContent)];
       const run = (): Promise<void> =>
-        this.startRun(address, number, submissionOf(spec, { key, subject, inputJson: utf8(input) }));
+        this.startRun(address, number, submissionOf(spec, { key, subject, inputJson: utf8(input) }), held);
       yield { id: String(number), run };
     }
   }
 
-  private async startRun(address: Address, number: number, request: SubmitRunRequest): Promise<void> {
+  private async startRun(address: Address, number: number, request: SubmitRunRequest, held: boolean): Promise<void> {
     const run = { tenant: address.tenant, id: runIdOf(address.tenant, request.key) };
-    const refusal = await this.options.peers.call(managerMethods.submit, run, request).then(() => undefined, refusalOf);
+    const method = held ? managerMethods.submitHeld : managerMethods.submit;
+    const refusal = await this.options.peers.call(method, run, request).then(() => undefined, refusalOf);
     await this.partition.execute(address, { kind: 'settle', number, refusal });
     this.awaitingRuns.wake(run);
   }

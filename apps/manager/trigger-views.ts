@@ -85,6 +85,7 @@ function withEvent(change: Change, { event }: TriggerEvent, timeMs: number): Cha
     case 'firingRefused':
       return updated({ lastFiringAtMs: timeMs, lastFiringStatus: 'refused' });
     case 'triggerFired':
+    case 'triggerHeld':
     case 'feedFollowed':
     case undefined:
       return change;

@@ -14,6 +14,7 @@ import { checkName } from '#lib/memory/checks.js';
 import { isUnfinished, type ErasureModel } from '#lib/memory/erasure-decider.js';
 import { sleep } from '#lib/platform/clock.js';
 import type { Logger } from '#lib/platform/logger.js';
+import type { ErasureList } from './erasure-list.js';
 import { T } from './views/tables.js';
 
 const ONCE = { patienceMs: 0, holdMs: MEMORY_HOLD_MS };
@@ -24,6 +25,7 @@ export interface ErasureOwnerOptions {
   readonly memory: BusClient;
   readonly manager: BusClient;
   readonly logger: Logger;
+  readonly erasures?: ErasureList;
 }
 
 /** Carries out one partition's erasures. Runs go first, since one that still went on could write the subject back. */
@@ -60,6 +62,7 @@ export class ErasureOwner {
   /** One pass over all that holds the subject. It is finished when a pass finds nothing, so what came meanwhile goes too. */
   private async advance(address: Address, subject: string): Promise<void> {
     const { tenant } = address;
+    await this.options.erasures?.add({ version: 1, kind: 'subject', tenant, subject, erasure: address.id });
     const record = (progress: Partial<ErasureAdvanced>): Promise<undefined> =>
       this.partition.execute(address, { kind: 'advance', progress: ErasureAdvanced.create(progress) });
     const before = await this.partition.read(address, (state) => ({ ...state }));

@@ -4,7 +4,6 @@ import type * as chain from '#lib/contracts/generated/premise/v1/chain_calls.js'
 import type { FeedPage, FeedRequest } from '#lib/contracts/generated/premise/v1/feeds.js';
 import * as wire from '#lib/contracts/generated/premise/v1/memory_service.js';
 import { memoryMethods as methods } from '#lib/contracts/memory-methods.js';
-import { HOLD_MS } from '#lib/contracts/methods.js';
 import type { TaggedModel } from '#lib/log/kinds.js';
 import type { LogService } from '#lib/log/log-service.js';
 import { LOG } from '#lib/log/log.controller.js';
@@ -19,7 +18,9 @@ export class MemoryController {
   constructor(@Inject(LOG) private readonly log: LogService<TaggedModel>) {}
 
   @MessagePattern(methods.remember.name)
-  remember(@Payload() request: wire.RememberRequest, @Ctx() call: MemoryCall): Promise<wire.RememberResponse> {
+  async remember(@Payload() request: wire.RememberRequest, @Ctx() call: MemoryCall): Promise<wire.RememberResponse> {
+    // An agent's write is part of a run that has been accepted.
+    if (!request.agent) await call.owner.partition.admit();
     return call.owner.scopes.writer.remember(call.address, request);
   }
 
@@ -47,7 +48,11 @@ export class MemoryController {
   }
 
   @MessagePattern(methods.addReadings.name)
-  addReadings(@Payload() request: wire.AddReadingsRequest, @Ctx() call: MemoryCall): Promise<wire.AddReadingsResponse> {
+  async addReadings(
+    @Payload() request: wire.AddReadingsRequest,
+    @Ctx() call: MemoryCall,
+  ): Promise<wire.AddReadingsResponse> {
+    await call.owner.partition.admit();
     return call.owner.scopes.writer.addReadings(call.address, request);
   }
 
@@ -123,13 +128,10 @@ export class MemoryController {
     @Payload() request: wire.ListScopesRequest,
     @Ctx() call: MemoryCall,
   ): Promise<wire.ListScopesResponse> {
-    await this.log.awaitProjected(request.positions, HOLD_MS);
     const size = request.pageSize || DEFAULT_PAGE_SIZE;
     const sql = `SELECT name, live::float8 AS records FROM ${T.scopes} WHERE tenant = $1 AND name > $2 ORDER BY name LIMIT $3`;
-    const rows = await this.log.query((database) =>
-      database.use((manager) =>
-        manager.query<Partial<wire.Scope>[]>(sql, [call.address.tenant, request.pageToken, size + 1]),
-      ),
+    const rows = await this.log.queryAt(request.positions, (manager) =>
+      manager.query<Partial<wire.Scope>[]>(sql, [call.address.tenant, request.pageToken, size + 1]),
     );
     const scopes = rows.slice(0, size).map((row) => wire.Scope.create(row));
     return { scopes, nextPageToken: rows.length > size ? (scopes.at(-1)?.name ?? '') : '' };

@@ -16,6 +16,7 @@ import type { ScopeState } from '#lib/memory/state.js';
 import type { Logger } from '#lib/platform/logger.js';
 import { countUnembedded, EmbeddingQueue } from './embedding-queue.js';
 import { Episodes } from './episodes.js';
+import type { ErasureList } from './erasure-list.js';
 import { countEvents } from './metrics.js';
 import { describer } from './queries/describe.js';
 import { filterOf } from './queries/filter.js';
@@ -35,6 +36,7 @@ export interface ScopeOwnerOptions {
   readonly chain: Chain;
   readonly secret: Uint8Array;
   readonly logger: Logger;
+  readonly erasures?: ErasureList;
 }
 
 /** The scopes of one partition, for one term. */
@@ -52,7 +54,7 @@ export class ScopeOwner implements Listener<ScopeModel> {
     private readonly options: ScopeOwnerOptions,
   ) {
     const { models, secret, logger } = options;
-    this.writer = new ScopeWriter(store, secret);
+    this.writer = new ScopeWriter(store, secret, options.erasures);
     this.queue = models.embedder && new EmbeddingQueue(store, models.embedder, logger);
     this.recaller = new Recaller(store, models, this.queue);
     this.feed = new ScopeFeed(store);

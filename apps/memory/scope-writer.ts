@@ -2,7 +2,12 @@ import { createHmac } from 'node:crypto';
 import { scopeNameOf } from '#lib/contracts/aggregate-ids.js';
 import type { SealingKey } from '#lib/contracts/decision.js';
 import type { KeyRef } from '#lib/contracts/generated/premise/v1/log.js';
-import { MemoryClass, MemoryPolicy, type MemoryReceipt } from '#lib/contracts/generated/premise/v1/memory.js';
+import {
+  MemoryClass,
+  MemoryPolicy,
+  MemoryStatus,
+  type MemoryReceipt,
+} from '#lib/contracts/generated/premise/v1/memory.js';
 import * as wire from '#lib/contracts/generated/premise/v1/memory_service.js';
 import { limits } from '#lib/contracts/limits.js';
 import { fromText } from '#lib/contracts/text.js';
@@ -13,6 +18,8 @@ import type { Change, ScopeAnswer } from '#lib/memory/scope-decider.js';
 import { claimSeries, type Arrival, type Series } from '#lib/memory/streams/ingest.js';
 import { dayOf, summaryId } from '#lib/memory/streams/wording.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
+import type { ErasureList } from './erasure-list.js';
+import { keyName } from './later-erasures.js';
 import { lookUpChores } from './queries/chores.js';
 import { lookUpSeries, withSecrets } from './queries/series.js';
 import {
@@ -25,6 +32,7 @@ import {
   shelveSubject,
 } from './queries/shelving.js';
 import type { Look, ScopeStore } from './scope-store.js';
+import { T } from './views/tables.js';
 import { WriteLine, type Merger } from './write-line.js';
 
 /** Makes the changes to one partition's scopes. */
@@ -45,6 +53,7 @@ export class ScopeWriter {
     private readonly store: ScopeStore,
     /** Makes ids from seeds that cannot be guessed back from them. */
     private readonly secret: Uint8Array,
+    private readonly erasures?: ErasureList,
   ) {}
 
   async remember(address: Address, request: wire.RememberRequest): Promise<wire.RememberResponse> {
@@ -73,6 +82,7 @@ export class ScopeWriter {
       kind: 'revise',
       request,
     }));
+    if (request.revision === wire.Revision.FORGET) await this.list(address, { kind: 'record', id: request.id });
     return this.receiptOf(address, [answer]);
   }
 
@@ -88,9 +98,9 @@ export class ScopeWriter {
     return outcome;
   }
 
-  setConsent(address: Address, { subject, granted }: wire.SetConsentRequest): Promise<MemoryReceipt> {
+  async setConsent(address: Address, { subject, granted }: wire.SetConsentRequest): Promise<MemoryReceipt> {
     checkName('the subject', subject);
-    return this.inPages(address, async (reader) => {
+    const receipt = await this.inPages(address, async (reader) => {
       const kept = { ...NOTHING_SHELVED, consents: await consentsOf(reader, [subject]), doomed: [] };
       return {
         ...(granted ? kept : await shelveSubject(reader, subject, MemoryClass.USER)),
@@ -99,6 +109,8 @@ export class ScopeWriter {
         granted,
       };
     });
+    if (!granted) await this.list(address, { kind: 'consent', subject });
+    return receipt;
   }
 
   /** Gives how many versions this erasure has forgotten in the scope, in this call and in earlier ones. */
@@ -121,6 +133,24 @@ export class ScopeWriter {
 
   async setPolicy(address: Address, policy: MemoryPolicy = MemoryPolicy.create()): Promise<void> {
     await this.line.alone(address, () => this.store.partition.execute(address, { kind: 'policy', policy }));
+  }
+
+  /** Puts what a request has forgotten on the erasure list, before it is answered. A repeat finds the same. */
+  private async list(
+    address: Address,
+    what: { kind: 'record'; id: string } | { kind: 'consent'; subject: string },
+  ): Promise<void> {
+    if (!this.erasures) return;
+    const refs = await this.store.read(address, (reader) =>
+      reader.query<KeyRef>(
+        (bind) => `SELECT key_block AS block, key_slot AS slot FROM ${T.records}
+          WHERE scope = $1 AND status = ${MemoryStatus.FORGOTTEN} AND key_block IS NOT NULL
+            AND ${what.kind === 'record' ? `id = ${bind(what.id)}` : `subject = ${bind(what.subject)} AND class = ${MemoryClass.USER}`}
+          ORDER BY number`,
+      ),
+    );
+    const place = { tenant: address.tenant, scope: scopeNameOf(address.id) };
+    if (refs.length > 0) await this.erasures.add({ version: 1, ...place, ...what, keys: refs.map(keyName) });
   }
 
   private change(address: Address, look: Look<Change>): Promise<ScopeAnswer> {

@@ -70,7 +70,7 @@ export class CiterIndex<Event> {
     query: CitersQuery,
     check: (citer: Address) => Promise<void>,
   ): Promise<RecheckResponse> {
-    const positions = query.after ? [] : [await partition.head()];
+    const positions = [await partition.head()];
     const rows = await this.select(log, tenant, { ...query, positions }, partition.number, RECHECKED_AT_ONCE);
     await Promise.all(
       rows.map(({ id }) =>

@@ -59,3 +59,9 @@ export function workspaceId(name: string): string {
 export function workspaceNameOf(id: string): string {
   return id.slice(WORKSPACE_PREFIX.length);
 }
+
+/** The service in whose log an aggregate is. */
+export function serviceOf(id: string): 'manager' | 'memory' | 'belief' {
+  if (id.startsWith(WORKSPACE_PREFIX)) return 'belief';
+  return id.startsWith(SCOPE_PREFIX) || id.startsWith(ERASURE_PREFIX) ? 'memory' : 'manager';
+}

@@ -138,6 +138,10 @@ export const limits = {
   pendingFirings: 256,
   /** Keys of one trigger that are cooling at once. */
   cooldownKeys: 10_000,
+  /** Items in one list of stuck work. */
+  stuckWork: 1_000,
+  /** Open work orders in one partition, past which it starts no run. */
+  partitionOrders: 100_000,
   /** The text of one memory. */
   memoryTextChars: 65_536,
   /** A file of memories, readings, queries or tasks. */

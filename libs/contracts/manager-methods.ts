@@ -12,6 +12,7 @@ import {
   SubjectQuery,
   SubjectRuns,
 } from './generated/premise/v1/manager.js';
+import * as operations from './generated/premise/v1/operations_service.js';
 import * as runs from './generated/premise/v1/run_service.js';
 import { Delivery, DeliveryReceipt, TriggerQuery } from './generated/premise/v1/trigger_calls.js';
 import * as triggers from './generated/premise/v1/trigger_service.js';
@@ -39,11 +40,17 @@ export const managerMethods = {
   getAsk: method('getAsk', asks.GetAskRequest, asks.GetAskResponse),
   answerAsk: method('answerAsk', asks.AnswerAskRequest, asks.AnswerAskResponse),
   eraseRun: method('eraseRun', runs.CancelRunRequest, ErasedRun),
+  submitHeld: method('submitHeld', runs.SubmitRunRequest, runs.SubmitRunResponse),
+  retryRun: method('retryRun', operations.RetryStuckRequest, operations.RetryStuckResponse),
+  discardRun: method('discardRun', runs.CancelRunRequest, ErasedRun),
+  // Or to a trigger's.
+  releaseHeld: method('releaseHeld', operations.ReleaseHeldRequest, operations.ReleaseHeldResponse),
   work: method('work', WorkerRequest, WorkerReply),
   // Sent to an effect key's owner.
   claimKey: method('claimKey', keys.ClaimKeyRequest, keys.ClaimKeyResponse),
   recordKey: method('recordKey', keys.RecordKeyRequest, keys.RecordKeyResponse),
   releaseKey: method('releaseKey', keys.ReleaseKeyRequest, keys.ReleaseKeyResponse),
+  recordLostKey: method('recordLostKey', operations.RecordEffectKeyRequest, operations.RecordEffectKeyResponse),
   // Sent to a trigger's owner.
   putTrigger: method('putTrigger', triggers.PutTriggerRequest, triggers.PutTriggerResponse),
   getTrigger: method('getTrigger', triggers.GetTriggerRequest, triggers.GetTriggerResponse),
@@ -52,6 +59,7 @@ export const managerMethods = {
   deliver: method('deliver', Delivery, DeliveryReceipt),
   // Sent to a partition's owner.
   endedRuns: method('endedRuns', EndedRunsRequest, EndedRunsPage),
+  listStuck: method('listStuck', operations.ListStuckRequest, operations.ListStuckResponse),
   // Sent to any replica.
   list: method('list', runs.ListRunsRequest, runs.ListRunsResponse),
   countOpenRuns: method('countOpenRuns', OpenRunsQuery, OpenRuns),

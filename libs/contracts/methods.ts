@@ -1,6 +1,7 @@
 import type { Codec } from './codec.js';
 import { RebuildRequest, RebuildResponse } from './generated/premise/v1/admin_service.js';
 import { Heads } from './generated/premise/v1/manager.js';
+import { ListStuckResponse, RetryStuckRequest, RetryStuckResponse } from './generated/premise/v1/operations_service.js';
 
 /** One call between services. Its name is permanent, since replicas of two releases talk to each other. */
 export interface Method<Request, Response> {
@@ -30,4 +31,6 @@ export const logMethods = {
   // Sent to any replica.
   empty: method('empty', RebuildRequest, RebuildRequest),
   projected: method('projected', Heads, RebuildResponse),
+  stalledViews: method('stalledViews', Heads, ListStuckResponse),
+  resumeViews: method('resumeViews', RetryStuckRequest, RetryStuckResponse),
 };

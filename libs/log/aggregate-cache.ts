@@ -22,7 +22,7 @@ export class AggregateCache<M extends Model> {
   /** The aggregate if it can be used in this instant. After any wait, ask again. */
   get(address: Address): Aggregate<M> | undefined {
     const aggregate = this.aggregates.get(addressKey(address));
-    if (!aggregate || aggregate.spoiled) return undefined;
+    if (!aggregate || aggregate.spoiled || aggregate.buried) return undefined;
     aggregate.usedAtMs = this.env.clock.now();
     return aggregate;
   }

@@ -6,7 +6,7 @@ import { PremiseError } from '#lib/platform/errors.js';
 import type { Address, CommandIdentity, Model, Reading } from './decider.js';
 import type { Environment } from './environment.js';
 import { contentId, INLINE_CONTENT_BYTES, readable } from './format.js';
-import { gapError } from './history.js';
+import { erasedError, gapError } from './history.js';
 import type { ContentKey } from './key-ring.js';
 import { prepareUpload, type Upload } from './objects.js';
 import type { StoredCommit } from './ports.js';
@@ -39,6 +39,8 @@ export class Aggregate<M extends Model> implements Reading {
   pending: Promise<number> | undefined;
   /** A decision failed halfway, so the state is not what the commits say. */
   spoiled = false;
+  /** Its tombstone is decided, so the index is about to lose its past. */
+  buried = false;
   usedAtMs = 0;
   private bytesSinceSnapshot = 0;
   /** The part of `image.contentBytes` that is not in memory. */
@@ -186,12 +188,15 @@ export class Aggregate<M extends Model> implements Reading {
       key: firstEvent === 1 ? this.key?.ref : undefined,
       wakeAtMs: Math.ceil(decider.wakeAtMs(this.image.state)),
       busy: decider.busy(this.image.state),
+      stuck: decider.stuck?.(this.image.state) ?? false,
+      tombstone: decider.isTombstone?.(this.image.state) ?? false,
     };
     if (!Number.isSafeInteger(commit.wakeAtMs)) throw new Error(`${commit.wakeAtMs} is not a time to wake at`);
     const bytes = encode(Commit, commit);
     this.remember(commit.receipt);
 
     this.bytesSinceSnapshot += bytes.length;
+    this.buried = commit.tombstone;
     if (!this.key?.secret || this.bytesSinceSnapshot <= Math.max(this.snapshotBytes, tuning.snapshotFloorBytes)) {
       return { commit, bytes, formatLevel };
     }
@@ -218,7 +223,7 @@ export class Aggregate<M extends Model> implements Reading {
   }
 
   private erased(): PremiseError {
-    return new PremiseError('content_erased', `the content of ${this.address.id} has been erased`);
+    return erasedError(this.address);
   }
 }
 

@@ -50,6 +50,10 @@ export interface Decider<M extends Model> {
   wakeAtMs(state: M['state']): number;
   /** Whether work is out that a new owner must resume. */
   busy(state: M['state']): boolean;
+  /** Whether it has work that waits for an operator. */
+  stuck?(state: M['state']): boolean;
+  /** Whether it is erased and nothing will read it again. From then on, every load gives `content_erased`. */
+  isTombstone?(state: M['state']): boolean;
 }
 
 /** Hears only of what is committed. */

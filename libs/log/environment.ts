@@ -14,7 +14,7 @@ export const defaultTuning = {
   projectionLingerMs: 400,
   /** How much of the log one projection takes. */
   projectionBytes: 2 * 1024 * 1024,
-  /** Unprojected and unstored bytes in one partition, past which intake waits. */
+  /** Unprojected and unstored bytes in one partition, past which commands wait. At half of it, new work is refused. */
   backlogBytes: 32 * 1024 * 1024,
   /** How often alarms are looked up and the cache is swept. */
   tickMs: 1_000,
@@ -32,7 +32,11 @@ export type Tuning = typeof defaultTuning;
 export interface Environment<M extends Model> {
   readonly service: string;
   readonly generation: string;
+  /** The generations that this one was restored or copied from, oldest first. */
+  readonly ancestors?: readonly string[];
   readonly partitions: number;
+  /** Why the store has no room for new work, if it has none. */
+  readonly crowded?: () => string | undefined;
   readonly decider: Decider<M>;
   stream(partition: number): LogStream;
   readonly index: Index;

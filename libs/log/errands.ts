@@ -1,6 +1,6 @@
 import { addressKey, type Address, type Model, type Reading } from './decider.js';
 import { backoffMs, sleep, type Clock } from '#lib/platform/clock.js';
-import { hasCode, messageOf } from '#lib/platform/errors.js';
+import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import type { Aggregates } from './kinds.js';
 
@@ -139,6 +139,7 @@ export class Errands<M extends Model> {
   }
 
   private report({ id }: Address, error: unknown): void {
-    if (!hasCode(error, 'unavailable')) this.options.logger.error({ id, cause: messageOf(error) }, 'an errand failed');
+    if (!PremiseError.from(error).retryable)
+      this.options.logger.error({ id, cause: messageOf(error) }, 'an errand failed');
   }
 }

@@ -1,4 +1,4 @@
-import { Batch, Commit } from '#lib/contracts/generated/premise/v1/log.js';
+import { Batch, Commit, type StoredObject } from '#lib/contracts/generated/premise/v1/log.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import { addressKey, type Address } from './decider.js';
 import { download } from './objects.js';
@@ -62,6 +62,14 @@ export async function openBatch(message: StreamMessage, objects: ObjectStore): P
     commits.push(decodeCommit(bytes, formatLevel));
   }
   return { sequence: message.sequence, commits };
+}
+
+/** The objects that a message names: its large commits, and their large content. */
+export async function objectsOf(message: StreamMessage, objects: ObjectStore): Promise<StoredObject[]> {
+  const { commits } = await openBatch(message, objects);
+  const places = commits.flatMap(({ commit }) => commit.contents.map(({ place }) => place));
+  const entries = decodeBatch(message).entries.map(({ entry }) => entry);
+  return [...entries, ...places].flatMap((each) => (each?.$case === 'object' ? [each.value] : []));
 }
 
 /** Runs a decoder, and turns its failure into one that names what could not be read. */

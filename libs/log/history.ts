@@ -29,6 +29,7 @@ export class History {
     const indexed = await this.readIndex(address, selection, this.tail.start);
     const recent = unprojected.filter(({ commit }) => commit.firstEvent > indexed.lastEvent);
     const last = recent.at(-1);
+    if ((last ?? indexed.commits.at(-1))?.commit.tombstone) throw erasedError(address);
     const cutShort = selection.by === 'range' && indexed.commits.length === selection.limit;
     return {
       ...indexed,
@@ -144,4 +145,8 @@ function matches({ commit }: StoredCommit, selection: Selection): boolean {
 /** An aggregate's events are numbered without gaps, so a missing one means that the index is damaged. */
 export function gapError({ id }: Address, event: number): PremiseError {
   return new PremiseError('log_unreadable', `the database lacks event ${event} of ${id}; run "premise admin rebuild"`);
+}
+
+export function erasedError({ id }: Address): PremiseError {
+  return new PremiseError('content_erased', `the content of ${id} has been erased`);
 }

@@ -29,6 +29,7 @@ export type Aggregates<M extends Model> = Pick<
   | 'head'
   | 'projected'
   | 'execute'
+  | 'admit'
   | 'erase'
   | 'withSpareKeys'
   | 'read'
@@ -83,6 +84,8 @@ export class Kinds<Models extends { [Kind in keyof Models]: Model }> {
       contentInUse: ({ kind, value }) => rulesOf(kind).contentInUse(value),
       wakeAtMs: ({ kind, value }) => rulesOf(kind).wakeAtMs(value),
       busy: ({ kind, value }) => rulesOf(kind).busy(value),
+      stuck: ({ kind, value }) => rulesOf(kind).stuck?.(value) ?? false,
+      isTombstone: ({ kind, value }) => rulesOf(kind).isTombstone?.(value) ?? false,
     };
   }
 
@@ -116,6 +119,7 @@ export class Kinds<Models extends { [Kind in keyof Models]: Model }> {
       head: () => partition.head(),
       projected: (doubted) => partition.projected(doubted),
       execute: (address, command, identity) => ifOfKind(address, () => partition.execute(address, command, identity)),
+      admit: (address, reason) => partition.admit(address, reason),
       erase: (address, command) => ifOfKind(address, () => partition.erase(address, command)),
       withSpareKeys: (address, count, work) => partition.withSpareKeys(address, count, work),
       read: (address, view, position) =>

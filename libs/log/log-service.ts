@@ -4,15 +4,18 @@ import { HOLD_MS } from '#lib/contracts/methods.js';
 import { sleep, systemClock, within } from '#lib/platform/clock.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
+import { Archiver } from './archive/archiver.js';
 import { BusServer } from './bus/bus-server.js';
 import { ownerChangedSubject, partitionSubject, serviceSubject } from './bus/subjects.js';
-import type { Decider, Listener, Model } from './decider.js';
+import type { Address, Decider, Listener, Model } from './decider.js';
 import { defaultTuning, type Environment, type Tuning } from './environment.js';
 import { decodeBatch } from './format.js';
 import { openForViews } from './history.js';
+import { AppendPause } from './jetstream/append-pause.js';
 import { Bucket } from './jetstream/bucket.js';
 import { untilReachable, type Nats } from './jetstream/connection.js';
-import { openStore, type StoreOptions } from './jetstream/store.js';
+import { Room } from './jetstream/room.js';
+import { openStore, type Store, type StoreOptions } from './jetstream/store.js';
 import { KeyRing } from './key-ring.js';
 import { parsePosition, partitionOf } from './names.js';
 import { checkIndexNotAhead, type Partition } from './partition.js';
@@ -31,6 +34,9 @@ export interface LogServiceOptions<M extends Model> extends StoreOptions {
   readonly views: Views<M['event']>;
   readonly logger: Logger;
   readonly tuning?: Partial<Tuning>;
+  /** The age at which messages move into the archive, if there is one. */
+  readonly archiveAfterMs?: number;
+  readonly storeLimitBytes?: number;
 }
 
 /** What a service does with its partitions and its calls. */
@@ -44,6 +50,7 @@ export interface Serving<M extends Model, Owner extends Listener<M>> {
 /** The engine on real NATS and Postgres: one replica of one event-sourced service. */
 export class LogService<M extends Model> {
   private replica: Replica<M> | undefined;
+  private archiver: Archiver | undefined;
   private readonly bus: BusServer;
   private readonly cleanUps: (() => void)[] = [];
 
@@ -53,6 +60,7 @@ export class LogService<M extends Model> {
     readonly env: Environment<M> & { readonly index: PostgresIndex },
     readonly database: Database,
     private readonly leases: Bucket,
+    private readonly upkeep: { store: Store; room: Room; pause: AppendPause; projection: Projection<M['event']> },
   ) {
     this.bus = new BusServer(nats);
   }
@@ -62,24 +70,36 @@ export class LogService<M extends Model> {
     const { service, decider, views, logger } = options;
     const tuning = { ...defaultTuning, ...options.tuning };
     const leases = new Bucket(nats, 'premise_leases', { ttlMs: tuning.leaseTtlMs });
-    const { keys, ...store } = await untilReachable('JetStream', nats.options, async () => {
+    const pause = new AppendPause(nats);
+    const opened = await untilReachable('JetStream', nats.options, async () => {
       await leases.ensure();
-      return openStore(nats, options);
+      return openStore(nats, { ...options, paused: () => pause.over });
     });
-    const database = new Database(options.postgresUrl, { service, ...store }, views);
+    const { keys, ...store } = opened;
+    const room = new Room(nats, options.storeLimitBytes);
+    const database = new Database(options.postgresUrl, store, views);
     const ring = new KeyRing(keys, options.masterKey, systemClock);
     const projection = new Projection(database, views, decider.decodeEvent.bind(decider), logger, (stored) =>
       openForViews(stored, ring, store.objects),
     );
     const index = new PostgresIndex(database, projection);
-    const env = { ...store, service, decider, index, keys: ring, clock: systemClock, logger, tuning };
+    const env = {
+      ...store,
+      crowded: () => room.shortage,
+      decider,
+      index,
+      keys: ring,
+      clock: systemClock,
+      logger,
+      tuning,
+    };
     try {
       await untilReachable('Postgres', nats.options, () => checkIndexFollowsLog(env).catch(refuseIfPermanent));
     } catch (error) {
       await database.close();
       throw error;
     }
-    return new LogService(nats, options, env, database, leases);
+    return new LogService(nats, options, env, database, leases, { store: opened, room, pause, projection });
   }
 
   /** Whether both stores answer and this replica serves its share. */
@@ -95,6 +115,7 @@ export class LogService<M extends Model> {
   /** Takes a share of the partitions, and answers calls. */
   start<Owner extends Listener<M>>(serving: Serving<M, Owner>): void {
     const { service } = this.env;
+    const { store, room, pause } = this.upkeep;
     const leasesChanged = `premise.leases.${service}`;
     const replica = new Replica(this.env, {
       name: this.options.replica,
@@ -107,7 +128,15 @@ export class LogService<M extends Model> {
       this.bus.listen(serviceSubject(service), (call) => serving.handle(call, undefined), service),
       this.nats.hear(leasesChanged, () => replica.poke()),
       this.nats.onReconnect(() => replica.poke()),
+      pause.listen(),
+      room.watch(),
     );
+    const { archiveAfterMs: afterMs, logger } = this.options;
+    if (store.archive && afterMs) {
+      // A full store has no owners, since they cannot write their leases.
+      const tends = (partition: number): boolean => this.nats.full || replica.serves(partition);
+      this.archiver = new Archiver(store, { afterMs, logger, tends, urgent: () => room.shortage !== undefined });
+    }
     replica.start();
   }
 
@@ -147,8 +176,10 @@ export class LogService<M extends Model> {
     await this.awaitProjected(positions, HOLD_MS);
     return this.query((database) =>
       database.snapshot(async (manager) => {
-        const sql = `SELECT partition, sequence::float8 FROM ${database.schema}.checkpoints`;
-        const rows = await manager.query<{ partition: number; sequence: number }[]>(sql);
+        const sql = `SELECT partition, sequence::float8, sequence < rebuild_to AS rebuilding FROM ${database.schema}.checkpoints`;
+        const rows = await manager.query<{ partition: number; sequence: number; rebuilding: boolean }[]>(sql);
+        if (rows.length === 0 || rows.some(({ rebuilding }) => rebuilding))
+          throw new PremiseError('unavailable', 'the database is being rebuilt');
         const reached = new Map(rows.map(({ partition, sequence }) => [partition, sequence]));
         for (const { partition, sequence } of positions.map((text) => parsePosition(text, this.env))) {
           if ((reached.get(partition) ?? 0) < sequence)
@@ -159,10 +190,15 @@ export class LogService<M extends Model> {
     );
   }
 
+  /** Projects an aggregate's views from where they stalled, if they have. */
+  resumeViews(address: Address): ReturnType<Projection<unknown>['resume']> {
+    return this.query(() => this.upkeep.projection.resume(partitionOf(address, this.env.partitions), address));
+  }
+
   /** Hands its partitions over and closes the database. */
   async stop(): Promise<void> {
     for (const cleanUp of this.cleanUps.splice(0)) cleanUp();
-    await this.replica?.stop();
+    await Promise.all([this.replica?.stop(), this.archiver?.stop()]);
     this.bus.flush();
     await this.database.close();
   }

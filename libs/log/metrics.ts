@@ -36,6 +36,21 @@ export const logMetrics = {
     help: 'Messages of the log that are not yet in the database.',
     labelNames: ['service', 'partition'] as const,
   }),
+  overloads: new Counter({
+    name: 'premise_log_overload_refusals_total',
+    help: 'Requests for new work that were refused for want of room.',
+    labelNames,
+  }),
+  archivedMessages: new Counter({
+    name: 'premise_log_archived_messages_total',
+    help: 'Messages of the log that have moved into archive files.',
+    labelNames,
+  }),
+  archiveFailures: new Counter({
+    name: 'premise_log_archive_failures_total',
+    help: 'Tries to archive a partition that failed.',
+    labelNames,
+  }),
   stalledViews: new Counter({
     name: 'premise_log_stalled_views_total',
     help: 'Aggregates whose views were stopped by an event that could not be projected.',

@@ -25,8 +25,13 @@ export function formatPosition({ generation, partition, sequence }: Position): s
 }
 
 /** Reads a client's position, which must be one of this store's. */
-export function parsePosition(text: string, store: { generation: string; partitions: number }): Position {
+export function parsePosition(
+  text: string,
+  store: { generation: string; partitions: number; ancestors?: readonly string[] },
+): Position {
   const [, generation, partition, sequence] = /^(\w+)\.(\d{1,4})\.(\d{1,15})$/.exec(text) ?? [];
+  // A client may outlive a restore. All that is left of what it wrote is there from the start.
+  if (generation && store.ancestors?.includes(generation)) return { generation, partition: 0, sequence: 0 };
   if (generation !== store.generation || Number(partition) >= store.partitions) {
     throw new PremiseError('input_invalid', 'the position is not one that this store returned');
   }

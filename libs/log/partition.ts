@@ -137,6 +137,21 @@ export class Partition<M extends Model> {
     }
   }
 
+  /**
+   * Refuses new work while the store or the database is short of room, or for the caller's own `reason`, so that accepted
+   * work has what is left. With an address, only an aggregate that does not exist yet is new work.
+   */
+  async admit(address?: Address, reason?: string): Promise<void> {
+    const lagging = this.tail.bytes + this.appender.queuedBytes > this.env.tuning.backlogBytes / 2;
+    const why = reason ?? this.env.crowded?.() ?? (lagging ? 'the database is too far behind the log' : undefined);
+    if (!why) return;
+    // Without the database it cannot be told whether this is a repeat, and either way it may be sent again.
+    const lastEvent = address && (await this.acquire(address).catch(unlessUnavailable))?.lastEvent;
+    if (lastEvent) return;
+    logMetrics.overloads.inc({ service: this.env.service });
+    throw new PremiseError('overloaded', `no new work is taken for now, since ${why}`);
+  }
+
   /** Destroys an aggregate's key, and then decides `command`, which records that. Safe to repeat. */
   async erase(address: Address, command: M['command']): Promise<void> {
     const { key, lastEvent } = await this.acquire(address);
@@ -417,6 +432,10 @@ export class Partition<M extends Model> {
       }
     }
   }
+}
+
+function unlessUnavailable(error: unknown): undefined {
+  if (!hasCode(error, 'unavailable')) throw error;
 }
 
 /** A database that has more than the log means that the log has lost writes, and nothing may be built on either. */

@@ -51,6 +51,11 @@ export class Replica<M extends Model> {
     return this.leases.healthy && this.serving.size >= this.tenures.size;
   }
 
+  serves(number: number): boolean {
+    const term = this.terms.get(number);
+    return term !== undefined && this.serving.has(term);
+  }
+
   start(): void {
     this.leases.start();
   }

@@ -41,6 +41,18 @@ export function IntegerSetting(variable: string, least: number, most: number): P
   return setting(source, IsInt(), Min(least), Max(most));
 }
 
+const UNIT_MS: Record<string, number> = { s: 1_000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** A setting that is a length of time with its unit, read as milliseconds. */
+export function DurationSetting(variable: string): PropertyDecorator {
+  const parse = (text: string): number => {
+    const [, count, unit = ''] = /^(\d{1,6}) ?([smhd])$/.exec(text) ?? [];
+    return Number(count) * (UNIT_MS[unit] ?? NaN);
+  };
+  const expected = 'a number of seconds, minutes, hours or days, as in 45s, 30m, 12h or 90d';
+  return setting({ variable, expected, parse }, IsInt(), Min(1));
+}
+
 /** A setting that is one of a few words. */
 export function ChoiceSetting(variable: string, choices: readonly string[]): PropertyDecorator {
   return setting({ variable, expected: `one of ${choices.join(', ')}` }, IsIn(choices));

@@ -22,6 +22,7 @@ const kinds = {
   setup_failed: 'refused',
   undecided: 'refused',
   unavailable: 'unavailable',
+  overloaded: 'unavailable',
   log_unreadable: 'internal',
   internal: 'internal',
 } as const satisfies Record<string, ErrorKind>;

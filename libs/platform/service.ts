@@ -25,6 +25,8 @@ export interface ServiceOptions {
   readonly logger: Logger;
   /** Gives up a start that is still waiting for NATS or Postgres. */
   readonly signal: AbortSignal;
+  /** The generation of the unfinished restore that hosts this service. Until that ends, any other start is refused. */
+  readonly restoring?: string;
 }
 
 export type ServiceName = keyof typeof DEFAULT_HTTP_PORTS;

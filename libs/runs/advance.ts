@@ -20,6 +20,7 @@ import { flagEffects, stopUnfounded } from './withdrawals.js';
 
 /** What makes a run `waiting` once nothing else is under way. The first that applies is given as the reason. */
 const WAITS = [
+  ReasonKind.HELD,
   ReasonKind.AWAITING_APPROVAL,
   ReasonKind.AWAITING_ANSWER,
   ReasonKind.KEY_TAKEN,
@@ -41,7 +42,8 @@ export function* advance(turn: Turn): Events {
     if (state.openKeys.size > 0) yield* letGoOfUnusedKeys(root);
   }
   if (state.openKeys.size > 0) yield* letGoOfUnusedKeys(root);
-  if (state.openKeys.size > 0) yield* letGoOfIdleKeys(root);
+  // A held run keeps its keys, since their effects may have happened.
+  if (state.openKeys.size > 0 && !state.held) yield* letGoOfIdleKeys(root);
   if (state.reservations.size > 0) yield* chargeLostCalls(root);
   if (state.citedResults.size > 0) yield* withdrawResults(root);
   if (!isLive(state)) return;

@@ -7,6 +7,7 @@ import type { Refused } from './commands.js';
 import { keyOf, mayUse } from './effect-keys.js';
 import { evaluatedName } from './faults.js';
 import { inheritedEffects } from './heritage.js';
+import { holdEffect } from './holds.js';
 import type { Condition, Evaluation, Scope } from './plan.js';
 import { consult } from './premises.js';
 import { known, lineOf, stepPath } from './queries.js';
@@ -103,7 +104,10 @@ export function* clear(turn: Turn, order: Order, call: Call): Events<Clearance> 
   if (mustWaitFor(turn.state, order, wanted)) return { is: 'held', reason: ReasonKind.RESOURCE_HELD, resource };
   const idempotencyKey = key ? yield* claim(turn, order, call, key) : identity;
   if (typeof idempotencyKey !== 'string') return idempotencyKey;
-  return { is: 'cleared', idempotencyKey, editedContent, resource, key, ask: ask?.ask ?? 0 };
+  const cleared = { is: 'cleared', idempotencyKey, editedContent, resource, key, ask: ask?.ask ?? 0 } as const;
+  if (!turn.state.held || !contract.effect) return cleared;
+  yield* holdEffect(turn, order, call, cleared);
+  return { is: 'held', reason: ReasonKind.HELD, resource };
 }
 
 /** What a call of the tool changes, if its contract says. */

@@ -5,13 +5,23 @@ import type { ForkSeed } from '#lib/contracts/generated/premise/v1/manager.js';
 import type { SettleStepRequest, SubmitRunRequest } from '#lib/contracts/generated/premise/v1/run_service.js';
 import type { RefusalKind, WorkerRequest } from '#lib/contracts/generated/premise/v1/worker.js';
 import type { Catalog } from './plan.js';
+import type { Retry, RetryResult } from './stuck.js';
 
 /** Everything that can be asked of a run. */
 export type RunCommand =
-  | { readonly kind: 'submit'; readonly request: SubmitRunRequest; readonly catalog: Catalog; readonly fork?: Fork }
+  | {
+      readonly kind: 'submit';
+      readonly request: SubmitRunRequest;
+      readonly catalog: Catalog;
+      readonly fork?: Fork;
+      readonly held?: boolean;
+    }
+  | { readonly kind: 'release' }
+  | ({ readonly kind: 'retry' } & Retry)
+  | ({ readonly kind: 'retried' } & RetryResult)
   | { readonly kind: 'cancel' }
   /** Its key has been destroyed. */
-  | { readonly kind: 'erased' }
+  | { readonly kind: 'erased'; readonly expired?: boolean }
   | ({ readonly kind: 'settle' } & Settlement)
   | ({ readonly kind: 'answer'; readonly ask: number } & Answer)
   | { readonly kind: 'observe'; readonly name: string; readonly valueJson: string }

@@ -1,3 +1,4 @@
+import type { ContentId } from '#lib/contracts/decision.js';
 import { ReasonKind, RunStatus } from '#lib/contracts/generated/premise/v1/run.js';
 import type { Cause } from '#lib/contracts/generated/premise/v1/run_events.js';
 import type { Json } from '#lib/contracts/json.js';
@@ -46,13 +47,9 @@ export function* queueCompensations(turn: Turn, kept: ReadonlySet<string> = new 
 /** Orders the compensation of the first effect in the queue. */
 export function* compensateNext(turn: Turn): Events {
   const effect = known(turn.frame.undoing.values().next().value, 'effect to undo');
-  const { contract, input: template } = known(compensationOf(turn, effect.order, effect.tool), 'compensation');
-  const [args, output] = [turn.json(effect.inputContent), turn.json(effect.outputContent)];
   const stepId = stepIdFrom(turn.frame, effect.order);
   try {
-    const input = template ? evaluated('compensate', template.render(scopeOf(turn, effect, output))) : { args, output };
-    checkInput(contract, input);
-    const inputContent = turn.decision.store(payload('the input', input));
+    const { contract, inputContent } = compensationCall(turn, effect);
     const [assignee, purpose] = [assigneeOf(contract), { $case: 'compensates', value: effect.key } as const];
     const terms = { assignee, inputContent, purpose, resources: resourcesToUndo(turn.frame, effect), held: true };
     yield turn.event('workOrdered', { order: turn.state.lastOrder + 1, stepId, ...terms }, routing(assignee));
@@ -60,6 +57,24 @@ export function* compensateNext(turn: Turn): Events {
     const { kind, message: detail } = asFault(error);
     yield* endCompensation(turn, effect, turn.cause(kind, { stepId, detail }));
   }
+}
+
+/** The tool and the input that undo an effect. Throws a Fault for an input that cannot be made. */
+export function compensationCall(
+  turn: Turn,
+  effect: Effect,
+): Pick<Compensation, 'contract'> & { inputContent: ContentId } {
+  const { contract, input: template } = known(compensationOf(turn, effect.order, effect.tool), 'compensation');
+  const [args, output] = [turn.json(effect.inputContent), turn.json(effect.outputContent)];
+  const input = template ? evaluated('compensate', template.render(scopeOf(turn, effect, output))) : { args, output };
+  checkInput(contract, input);
+  return { contract, inputContent: turn.decision.store(payload('the input', input)) };
+}
+
+/** Why this output of its compensation does not show that an effect is undone, if it does not. */
+export function unmetByCompensation(turn: Turn, effect: Effect, output: Json): string | undefined {
+  const { expect = [] } = known(compensationOf(turn, effect.order, effect.tool), 'compensation');
+  return firstUnmet(expect, scopeOf(turn, effect, output));
 }
 
 /** Other branches go on while a child compensates, so it holds again what it held for the effect. */
@@ -71,8 +86,7 @@ function resourcesToUndo({ parent, depth }: Frame, { order, resource }: Effect):
 /** A compensation's call has happened. Its output says whether that undid the effect, unless it was lost. */
 export function* acceptCompensation(turn: Turn, order: Order, output: Json | undefined): Events {
   const effect = known(order.effect, 'effect');
-  const { expect = [] } = known(compensationOf(turn, effect.order, effect.tool), 'compensation');
-  const detail = output !== undefined && firstUnmet(expect, scopeOf(turn, effect, output));
+  const detail = output !== undefined && unmetByCompensation(turn, effect, output);
   const failure = detail ? turn.cause(ReasonKind.EVIDENCE_MISSING, { stepId: order.stepId, detail }) : undefined;
   yield turn.event('workAccepted', naming(order));
   yield* endCompensation(turn, effect, failure);

@@ -21,6 +21,8 @@ export function* contentInUse(state: RunState): Iterable<ContentId> {
     yield* [inputContent, textContent, schemaContent, defaultContent];
     if (closed) yield* [closed.answerContent, closed.byContent, closed.reasonContent];
   }
+  for (const { inputContent } of state.held ?? []) yield inputContent;
+  for (const { undoRetry } of state.undoFailed) yield undoRetry?.inputContent ?? 0;
   for (const { outputContent } of state.keys.values()) yield outputContent;
   yield* state.observations.values();
 }

@@ -184,6 +184,16 @@ function narrate({ $case, value }: Payload, stepId: string, content: ContentRead
       return RunStatus[value.status].toLowerCase();
     case 'runErased':
       return 'erased';
+    case 'runHeld':
+      return 'held after a restore: it passes no gate until it is released';
+    case 'runReleased':
+      return 'released';
+    case 'effectHeld':
+      return `${who} is held before calling ${value.tool}`;
+    case 'compensationRetried':
+      return `the compensation ${value.tool} is tried again`;
+    case 'compensationRetryEnded':
+      return value.compensated ? 'an effect is compensated after all' : 'the compensation has failed again';
   }
 }
 

@@ -15,12 +15,13 @@ import type { Cause } from '#lib/contracts/generated/premise/v1/run_events.js';
 import { stringifyJson } from '#lib/contracts/json.js';
 import { toText } from '#lib/contracts/text.js';
 import { describeAsk } from './describe-ask.js';
+import { heldEffects } from './holds.js';
 import { premiseAt } from './premises.js';
 import { currentFrames, isOpen, isParked, pathOf, stepPath } from './queries.js';
 import { detailOf, reasonOf } from './reasons.js';
 import { runNotFound } from './run-decider.js';
 import type { RunView } from './run-view.js';
-import type { Effect as EffectState, Order, RunState, StepState } from './state.js';
+import type { Effect as EffectState, HeldEffect, Order, RunState, StepState } from './state.js';
 
 /** The run as clients see it. It shares nothing that the state will change. */
 export function describeRun(id: string, run: RunView, lastEvent: number): Run {
@@ -48,7 +49,10 @@ export function describeRun(id: string, run: RunView, lastEvent: number): Run {
     usage: { ...root.usage },
     lastEvent,
     children: views.slice(1).map(describeChild),
-    effects: [...state.effects.values()].map((effect) => describeEffect(run, effect)),
+    effects: [
+      ...[...state.effects.values()].map((effect) => describeEffect(run, effect)),
+      ...heldEffects(state).map((effect) => describeHeld(run, effect)),
+    ],
     asks: state.asks.map((ask) => describeAsk(id, run, ask)),
     observationsJson: observed.length > 0 ? `{${observed.join(',')}}` : '',
     forkedFrom: started.forkedFrom,
@@ -86,6 +90,13 @@ function describeEffect(run: RunView, effect: EffectState): Effect {
       citation: premiseAt(run.state, flag.premise).citation,
       status: flag.status,
     })),
+  };
+}
+
+function describeHeld(run: RunView, { id, order, tool, inputContent, idempotencyKey }: HeldEffect): Effect {
+  return {
+    ...{ id, stepId: stepPath(order), tool, inputJson: run.text(inputContent), idempotencyKey, fromRun: '' },
+    ...{ status: EffectStatus.HELD, reason: undefined, compensates: order.effect?.id ?? 0, withdrawn: [] },
   };
 }
 

@@ -11,7 +11,7 @@ export interface KeyErrand {
 
 /** 0 for never. */
 export function wakeAtMs(state: RunState): number {
-  if (!isLive(state)) return 0;
+  if (!isLive(state) || state.erased) return 0;
   let earliest = NEVER;
   const consider = (atMs: number): void => void (earliest = Math.min(earliest, atMs || NEVER));
   for (const { closing, deadlineAtMs } of state.live) if (!closing) consider(deadlineAtMs);
@@ -43,6 +43,8 @@ export function owesTheChain(state: RunState): boolean {
 
 /** Whether a new owner has something to resume. */
 export function busy(state: RunState): boolean {
+  if (state.erased) return false;
+  for (const { undoRetry } of state.undoFailed) if (undoRetry) return true;
   for (const { phase } of state.orders.values()) if (phase !== 'resting') return true;
   return owesTheChain(state) || keyErrands(state).length + dueNotices(state).length > 0;
 }

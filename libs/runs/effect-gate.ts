@@ -53,7 +53,7 @@ export function* gate(turn: Turn, order: Order, holder: string, request: Gate, r
     const isSecond =
       'idempotencyKey' in clearance && order.effectKeys.size > 0 && !order.effectKeys.has(clearance.idempotencyKey);
     if (isSecond && order.assignee.kind === ContractKind.TOOL) return refuse(RefusalKind.TOOL_NOT_ALLOWED);
-    if (earlier?.status === 'granted') {
+    if (earlier?.status === 'granted' && !state.held) {
       const { editedContent } = clearance.is === 'cleared' ? clearance : { editedContent: earlier.inputContent };
       return { idempotencyKey: earlier.key, ...(editedContent > 0 && { editedContent }) };
     }

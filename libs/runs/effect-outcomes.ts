@@ -4,6 +4,7 @@ import { checkSize } from '#lib/contracts/limits.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import type { Settlement } from './commands.js';
 import { letGoOfDeclinedKey } from './effect-keys.js';
+import { grantLostTry, heldEffectOf } from './holds.js';
 import { isOpen, standsForStep, stepPath } from './queries.js';
 import type { Effect, RunState } from './state.js';
 import { naming, type Events, type Turn } from './turn.js';
@@ -22,12 +23,16 @@ export function* recordOutcome(turn: Turn, holder: string, { idempotencyKey, out
   }
 }
 
-/** A person says what became of an unknown effect. */
+/** A person says what became of an unknown effect, or that a held one has happened. */
 export function* settle(root: Turn, settlement: Settlement): Events {
   const { happened, outputJson } = settlement;
-  const { key: idempotencyKey, order } = unknownEffect(root.state, settlement);
+  const held = heldEffectOf(root.state, settlement);
+  const { key: idempotencyKey, order } = held
+    ? { ...held, key: held.idempotencyKey }
+    : unknownEffect(root.state, settlement);
   const turn = root.in(order.frame);
   const outputContent = happened ? storeOutput(turn, Buffer.from(outputJson)) : 0;
+  if (held) yield* grantLostTry(turn, held);
   yield turn.event('effectSettled', { idempotencyKey, stepId: order.stepId, happened, outputContent, byPerson: true });
   // No contract could be met by an output that was lost, and to fail the step would deny what the person has said.
   if (happened && outputJson === '' && isOpen(order) && order.phase === 'resting' && standsForStep(order)) {

@@ -97,6 +97,8 @@ function headline({ kind, stepId, assumption }: Cause): string {
       return `an effect of ${worker} could not be compensated`;
     case ReasonKind.PREMISE_WITHDRAWN:
       return `a premise of ${stepId ? owner : 'the plan'} fell`;
+    case ReasonKind.HELD:
+      return `${worker} is held, since its effect may have happened after the backup that was restored`;
     case ReasonKind.UNSPECIFIED:
       return 'no reason is on record';
   }

@@ -13,12 +13,14 @@ import { contentInUse } from './content-in-use.js';
 import { busy, wakeAtMs } from './due.js';
 import { hearFromKey } from './effect-keys.js';
 import { settle } from './effect-outcomes.js';
+import { isTombstone } from './erasure.js';
 import { evolve } from './evolve/evolve.js';
 import { observe } from './observations.js';
 import { close } from './planning.js';
 import { recordReadings } from './premises.js';
 import { isLive } from './queries.js';
 import { initialState, type RunState } from './state.js';
+import { isStuck, retry, takeRetryResult } from './stuck.js';
 import { submit } from './submission.js';
 import { Turn, type Events } from './turn.js';
 import { serveWorker } from './worker-requests.js';
@@ -31,7 +33,7 @@ export interface RunModel {
   answer: RunAnswer;
 }
 
-const NEED_A_RUN: readonly RunCommand['kind'][] = ['cancel', 'settle', 'observe', 'watch'];
+const NEED_A_RUN: readonly RunCommand['kind'][] = ['cancel', 'settle', 'observe', 'watch', 'release', 'retry'];
 
 export function runNotFound(): PremiseError {
   return new PremiseError('not_found', 'there is no run with that id');
@@ -44,7 +46,7 @@ export function deciding(
   return function* (state, command, decision) {
     if (!state.started && NEED_A_RUN.includes(command.kind)) throw runNotFound();
     if (command.kind === 'erased') {
-      if (!state.erased) yield RunEvent.create({ event: { $case: 'runErased', value: {} } });
+      if (!state.erased) yield RunEvent.create({ event: { $case: 'runErased', value: { expired: command.expired } } });
       return undefined;
     }
     const turn = new Turn(state, decision, { notifies, turns: new Map() });
@@ -62,6 +64,16 @@ function* obey(turn: Turn, command: Exclude<RunCommand, { kind: 'erased' }>): Ev
       return yield* serveWorker(turn, command);
     case 'submit':
       yield* submit(turn, command.request, command.catalog, command.fork);
+      if (command.held && isLive(state)) yield turn.event('runHeld', {});
+      break;
+    case 'release':
+      if (state.held) yield turn.event('runReleased', {});
+      break;
+    case 'retry':
+      yield* retry(turn, command);
+      break;
+    case 'retried':
+      yield* takeRetryResult(turn, command);
       break;
     case 'cancel':
       if (isLive(state) && state.root.closing?.status !== RunStatus.CANCELLED) {
@@ -110,7 +122,7 @@ function decodeEvent(bytes: Uint8Array): RunEvent {
 
 /** The rules of a run, in the shape that the log takes. */
 export const runDecider = {
-  stateVersion: 5,
+  stateVersion: 6,
   // A run is bounded, so all its commands are remembered and none costs a look-up.
   rememberedCommands: 2 * limits.runEvents,
   wake: { kind: 'wake' } satisfies RunCommand as RunCommand,
@@ -122,4 +134,6 @@ export const runDecider = {
   contentInUse,
   wakeAtMs,
   busy,
+  stuck: isStuck,
+  isTombstone,
 };

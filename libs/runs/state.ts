@@ -20,6 +20,10 @@ export const UNCITED: readonly number[] = [];
 /** A run with all its children, as ids, statuses and references. It holds no content. */
 export interface RunState {
   erased?: boolean;
+  /** It was erased for being past the retention period. */
+  expired?: boolean;
+  /** Set while it passes no gate, after a restore: the calls that have got that far. */
+  held?: HeldEffect[];
   status: RunStatus;
   started: events.RunStarted | undefined;
   startedAtMs: number;
@@ -40,6 +44,8 @@ export interface RunState {
   readonly effects: Map<string, Effect>;
   /** Those that are granted or unknown. */
   readonly unsettled: Set<Effect>;
+  /** Those whose compensation has failed. */
+  readonly undoFailed: Set<Effect>;
   lastTry: number;
   /** How often an agent wanted a tool that its order did not allow. */
   forbiddenCalls: number;
@@ -260,10 +266,18 @@ export interface Effect {
   reconcileAtMs: number;
   /** Why its compensation failed. */
   undoFailure: events.Cause | undefined;
+  /** The run that is trying it again. */
+  undoRetry?: events.CompensationRetried;
   readonly grantedAtMs: number;
   readonly cites: readonly number[];
   /** Its premises that have fallen since. */
   flags: readonly { readonly premise: number; readonly status: string }[];
+}
+
+export interface HeldEffect extends Omit<events.EffectHeld, 'order'> {
+  readonly order: Order;
+  /** From the same series as the ids of tries. */
+  readonly id: number;
 }
 
 export interface Reservation {
@@ -358,6 +372,7 @@ export function initialState(): RunState {
     lastOrder: 0,
     effects: new Map(),
     unsettled: new Set(),
+    undoFailed: new Set(),
     lastTry: 0,
     forbiddenCalls: 0,
     reservations: new Map(),

@@ -135,10 +135,10 @@ function editedInput({ state, frame }: Turn, stepId: string): ContentId {
   return state.asks.findLast(({ order }) => order.step === step)?.closed?.answerContent ?? 0;
 }
 
-/** Whether a tool's call could have to wait for a person or a key, which it does without a worker. */
+/** Whether a tool's call could have to wait for a person, a key or a release, which it does without a worker. */
 function mayBeHeld({ frame, state }: Turn, { approval, key }: PlanStep, contract: Contract): boolean {
   if (contract.kind !== ContractKind.TOOL) return false;
-  const guardedFromOutside = contract.effect && (frame.parent ?? state.started?.forkedFrom);
+  const guardedFromOutside = contract.effect && (frame.parent ?? state.held ?? state.started?.forkedFrom);
   return Boolean(approval ?? key ?? (contract.key || contract.approval || guardedFromOutside));
 }
 

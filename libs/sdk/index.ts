@@ -12,6 +12,7 @@ export * from './client/client.js';
 export type { ConnectionOptions } from './client/endpoint.js';
 export type { ApiKey, Caller, KeyOptions, Keys, Role } from './client/keys.js';
 export { serve, type RunningWorker, type ServeOptions } from './remote/serve.js';
+export type * from './client/operations.js';
 export type { RunDetails } from './client/run-details.js';
 export type { Submission } from './client/submission.js';
 export type { PutTriggerOptions, Triggers } from './client/triggers.js';

@@ -8,6 +8,8 @@ export const SHOWN_FIRINGS = 20;
 export interface PendingFiring extends events.TriggerFired {
   readonly timeMs: number;
   readonly specContent: ContentId;
+  /** Its run starts held. */
+  held: boolean;
 }
 
 export interface SettledFiring {
@@ -21,6 +23,8 @@ export interface TriggerState {
   /** Absent before the first put, and after a delete. */
   put: events.TriggerPut | undefined;
   paused: boolean;
+  /** After a restore, and until it is released, its runs start held. */
+  held: boolean;
   nextFiringAtMs: number;
   /** Its place in its feed, if its source is one. */
   cursor: number;
@@ -50,6 +54,7 @@ export function initialState(): TriggerState {
   return {
     put: undefined,
     paused: false,
+    held: false,
     nextFiringAtMs: 0,
     cursor: 0,
     lastFiring: 0,
@@ -74,6 +79,9 @@ export function evolve(state: TriggerState, { event }: events.TriggerEvent, time
     case 'triggerPaused':
     case 'feedFollowed':
       return Object.assign(state, event.value);
+    case 'triggerHeld':
+      for (const firing of state.pending.values()) firing.held ||= event.value.held;
+      return Object.assign(state, event.value);
     case 'triggerDeleted':
       return Object.assign(state, initialState(), { lastFiring: state.lastFiring, pending: state.pending });
     case 'triggerFired':
@@ -90,7 +98,7 @@ export function evolve(state: TriggerState, { event }: events.TriggerEvent, time
 function fired(state: TriggerState, firing: events.TriggerFired, timeMs: number): TriggerState {
   const { specContent, cooldownMs } = existing(state);
   state.lastFiring = firing.number;
-  state.pending.set(firing.number, { ...firing, timeMs, specContent });
+  state.pending.set(firing.number, { ...firing, timeMs, specContent, held: state.held });
   for (const [digest, firedAtMs] of state.cooling) {
     if (firedAtMs + cooldownMs > timeMs) break;
     state.cooling.delete(digest);

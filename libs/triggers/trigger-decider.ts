@@ -13,6 +13,7 @@ export type TriggerCommand =
   | FeedCommand
   | PauseCommand
   | { readonly kind: 'delete' }
+  | { readonly kind: 'release' }
   /** What came of submitting a pending firing's run. */
   | { readonly kind: 'settle'; readonly number: number; readonly refusal?: Refusal }
   /** Records why a delivery was refused. */
@@ -50,6 +51,10 @@ function* decide(state: TriggerState, command: TriggerCommand, decision: Decisio
       existing(state);
       yield event('triggerDeleted', {});
       break;
+    case 'release':
+      existing(state);
+      if (state.held) yield event('triggerHeld', { held: false });
+      break;
     case 'settle':
       if (!state.pending.has(command.number)) break;
       if (command.refusal) yield* refuse(command.number, command.refusal, decision);
@@ -73,7 +78,7 @@ function* contentInUse({ put, pending, settled }: TriggerState): Iterable<Conten
 
 /** The rules of a trigger, in the shape that the log takes. */
 export const triggerDecider = {
-  stateVersion: 2,
+  stateVersion: 3,
   // A trigger has no end, so the ids of older deliveries are looked up in the index.
   rememberedCommands: 1_000,
   wake: { kind: 'wake' } satisfies TriggerCommand as TriggerCommand,
@@ -85,4 +90,5 @@ export const triggerDecider = {
   contentInUse,
   wakeAtMs: dueAtMs,
   busy: (state: TriggerState): boolean => state.pending.size > 0 || followingOf(state) !== undefined,
+  stuck: ({ held, put }: TriggerState): boolean => held && put !== undefined,
 };

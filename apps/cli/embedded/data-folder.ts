@@ -45,3 +45,8 @@ export async function prepareDataDir(dataDir: string): Promise<void> {
   const ignoreFile = join(dataDir, '.gitignore');
   if (!existsSync(ignoreFile)) await writeFile(ignoreFile, '*\n');
 }
+
+/** Where an embedded server lists erasures, unless PREMISE_ERASURES_DIR says. */
+export function erasuresDirIn(dataDir: string): string {
+  return join(dataDir, 'erasures');
+}

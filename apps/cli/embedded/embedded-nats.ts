@@ -6,7 +6,7 @@ import { PremiseError } from '#lib/platform/errors.js';
 import type { EmbeddedServer } from './embedded-server.js';
 import type { NatsServerProgram } from './find-nats-server.js';
 import { startGuarded } from './guarded-process.js';
-import { writePrivateFile } from './private-file.js';
+import { readFileIfExists, writePrivateFile } from './private-file.js';
 import { listProcesses, signalIfRunning } from './process-list.js';
 
 const user = 'premise';
@@ -40,9 +40,14 @@ export async function startEmbeddedNats(dataDir: string, program: NatsServerProg
     readyLine: /Server is ready/,
     onLine: (line) => (address ||= /Listening for client connections on (\S+)/.exec(line)?.[1] ?? ''),
   });
+  const url = `nats://${user}:${password}@${address}`;
+  await writePrivateFile(urlPath(dataDir), url).catch(async (error: unknown) => {
+    await server.stop();
+    throw error;
+  });
   let stopping = false;
   return {
-    url: `nats://${user}:${password}@${address}`,
+    url,
     failed: new Promise((resolve) => {
       void server.ended.then((output) => {
         if (!stopping) resolve(new PremiseError('unavailable', `nats-server ended unexpectedly:\n${output}`));
@@ -53,6 +58,15 @@ export async function startEmbeddedNats(dataDir: string, program: NatsServerProg
       return server.stop();
     },
   };
+}
+
+/** Where the folder's server listens, with its password. It is stale unless the folder's holder is serving. */
+export function runningNatsUrl(dataDir: string): Promise<string | undefined> {
+  return readFileIfExists(urlPath(dataDir));
+}
+
+function urlPath(dataDir: string): string {
+  return join(dataDir, 'nats.url');
 }
 
 /** Marks the server's command line as belonging to this very folder, and not to a copy or a container's namesake. */

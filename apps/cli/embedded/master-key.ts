@@ -10,12 +10,12 @@ const keyBytes = 32;
 /** The master key in base64: PREMISE_MASTER_KEY, or else the data folder's, which is made on first use. */
 export async function loadMasterKey(dataDir: string, env: NodeJS.ProcessEnv): Promise<string> {
   if (env.PREMISE_MASTER_KEY) {
-    if (isKey(env.PREMISE_MASTER_KEY)) return env.PREMISE_MASTER_KEY;
+    if (isMasterKey(env.PREMISE_MASTER_KEY)) return env.PREMISE_MASTER_KEY;
     throw new PremiseError('config_invalid', `PREMISE_MASTER_KEY must be ${keyBytes} bytes in base64.`);
   }
-  const path = join(dataDir, 'master.key');
+  const path = masterKeyPath(dataDir);
   const stored = (await readFileIfExists(path))?.trim();
-  if (stored !== undefined && isKey(stored)) return stored;
+  if (stored !== undefined && isMasterKey(stored)) return stored;
 
   // A new key would leave the log's content unreadable, so that is the user's decision.
   if (stored !== undefined || (!env.PREMISE_NATS_URL && existsSync(natsStoreDir(dataDir)))) {
@@ -30,6 +30,10 @@ export async function loadMasterKey(dataDir: string, env: NodeJS.ProcessEnv): Pr
   return key;
 }
 
-function isKey(text: string): boolean {
+export function masterKeyPath(dataDir: string): string {
+  return join(dataDir, 'master.key');
+}
+
+export function isMasterKey(text: string): boolean {
   return Buffer.from(text, 'base64').length === keyBytes;
 }

@@ -6,6 +6,7 @@ import { BeliefCaller } from '#lib/log/bus/belief-caller.js';
 import { MemoryCaller } from '#lib/log/bus/memory-caller.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import { ManagerClient } from '../manager-client.js';
+import { StuckWorkCaller } from '../stuck-work.js';
 import type { Authenticator } from './authenticator.js';
 import type { Identity } from './identity.js';
 import type { Quotas } from './quotas.js';
@@ -38,6 +39,10 @@ export class Caller {
 
   get beliefs(): BeliefCaller {
     return new BeliefCaller(this.buses.belief, this.tenant);
+  }
+
+  get stuck(): StuckWorkCaller {
+    return new StuckWorkCaller(this.buses, this.tenant);
   }
 
   get walks(): ChainWalks {

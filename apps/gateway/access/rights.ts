@@ -37,6 +37,7 @@ export const RIGHTS: Rights = {
   ChainService: { Why: READER, Impact: READER },
   WorkerService: { Work: WORKER },
   AccessService: { GetCaller: ANY_ROLE, CreateKey: ADMIN, ListKeys: ADMIN, RevokeKey: ADMIN },
+  OperationsService: { ListStuck: ADMIN, RetryStuck: ADMIN, ReleaseHeld: ADMIN, RecordEffectKey: ADMIN },
   AdminService: { ListAgents: READER, RemoveAgent: ADMIN, Rebuild: OPERATOR },
 };
 

@@ -62,6 +62,22 @@ export class Bucket implements KeyStore {
     return Object.keys(found?.state.subjects ?? {}).map((subject) => subject.slice(this.prefix.length));
   }
 
+  /** The writes after a revision that are still kept, in order. */
+  async *after(revision: number): AsyncGenerator<Revision<Uint8Array> & { key: string }> {
+    if (!(await this.exists())) return;
+    for (let seq = revision + 1; ;) {
+      const found = await this.nats.fetchWithSubject(this.stream, { seq, next_by_subj: `${this.prefix}>` });
+      if (!found) return;
+      yield { key: found.subject.slice(this.prefix.length), value: found.value, revision: found.revision };
+      seq = found.revision + 1;
+    }
+  }
+
+  /** Removes the bucket with all that it holds. */
+  delete(): Promise<void> {
+    return this.nats.deleteStream(this.stream);
+  }
+
   /** Changes with every write. */
   async version(): Promise<string> {
     const found = await this.nats.findStream(this.stream);

@@ -19,9 +19,12 @@ import { dial } from './dial.js';
 import { explain, refusedWith } from './jetstream-errors.js';
 
 const REQUEST_TIMEOUT_MS = 5_000;
+/** A full store takes no write, so word of it goes round outside JetStream, and counts for this long. */
+const FULL_SUBJECT = 'premise.store.full';
+const FULL_MS = 3_000;
 
 type MessageQuery = { seq: number; next_by_subj?: string } | { last_by_subj: string };
-type RawMessage = { smr: { message: { seq: number; data?: string } } };
+type RawMessage = { smr: { message: { seq: number; subject: string; data?: string } } };
 
 export interface NatsOptions {
   /** One URL, or several with commas between. The first may carry a user and password, or a token. */
@@ -42,6 +45,8 @@ export class Nats {
   private readonly reconnected = new Set<() => void>();
   private readonly unanswered = new Set<(error: Error) => void>();
 
+  private fullUntilMs = 0;
+
   private constructor(
     readonly core: NatsConnection,
     readonly jsm: JetStreamManager,
@@ -49,6 +54,7 @@ export class Nats {
   ) {
     this.js = core.jetstream({ timeout: REQUEST_TIMEOUT_MS });
     void this.followStatus();
+    this.hear(FULL_SUBJECT, () => (this.fullUntilMs = performance.now() + FULL_MS));
     void core.closed().then(() => this.lose());
   }
 
@@ -61,6 +67,11 @@ export class Nats {
 
   get serverVersion(): string {
     return this.core.info?.version ?? '';
+  }
+
+  /** Whether JetStream has just refused some service's write for want of room. */
+  get full(): boolean {
+    return performance.now() < this.fullUntilMs;
   }
 
   /** The result removes the listener. */
@@ -101,16 +112,34 @@ export class Nats {
     return new Promise((resolve, reject) => {
       const answer = request();
       this.unanswered.add(reject);
-      answer.finally(() => this.unanswered.delete(reject)).then(resolve, (error: unknown) => reject(explain(error)));
+      answer
+        .finally(() => this.unanswered.delete(reject))
+        .then(resolve, (error: unknown) => {
+          if (refusedWith(error, 'noRoom') && this.fullUntilMs - performance.now() < FULL_MS * 0.9)
+            this.tell(FULL_SUBJECT);
+          reject(explain(error));
+        });
     });
   }
 
   /** One message, from the stream's leader. */
   async fetch(stream: string, query: MessageQuery): Promise<Revision<Uint8Array> | undefined> {
+    const found = await this.fetchWithSubject(stream, query);
+    return found && { revision: found.revision, value: found.value };
+  }
+
+  async fetchWithSubject(
+    stream: string,
+    query: MessageQuery,
+  ): Promise<(Revision<Uint8Array> & { subject: string }) | undefined> {
     try {
       const { smr } = (await this.ask(() => this.jsm.streams.getMessage(stream, query))) as unknown as RawMessage;
       // The client's own base64 decoder goes byte by byte.
-      return { revision: smr.message.seq, value: Buffer.from(smr.message.data ?? '', 'base64') };
+      return {
+        revision: smr.message.seq,
+        subject: smr.message.subject,
+        value: Buffer.from(smr.message.data ?? '', 'base64'),
+      };
     } catch (error) {
       if (!refusedWith(error, 'noMessage')) throw error;
       return undefined;
@@ -138,6 +167,10 @@ export class Nats {
       const problem = `${this.options.replicas} copies of each stream were asked for, but NATS is not a cluster`;
       throw new PremiseError('config_invalid', problem, { cause });
     }
+  }
+
+  async deleteStream(name: string): Promise<void> {
+    if (await this.findStream(name)) await this.ask(() => this.jsm.streams.delete(name));
   }
 
   async close(): Promise<void> {

@@ -9,7 +9,11 @@ const codes = {
   wrongSequence: [10071, 10164],
   consumerExists: [10148],
   replicasNeedCluster: [10074],
+  // The account's limit, the server's, and a stream's own or a failed write.
+  noRoom: [10002, 10023, 10047, 10077],
 };
+
+export const STORE_FULL = "the log's store is full";
 
 const UNANSWERED: string[] = [ErrorCode.Timeout, ErrorCode.NoResponders, ErrorCode.ConnectionClosed];
 
@@ -21,6 +25,8 @@ export function refusedWith(error: unknown, reason: keyof typeof codes): boolean
 /** Turns a failure that may pass by itself into `unavailable`, and leaves the rest as it is. */
 export function explain(cause: unknown): Error {
   if (!(cause instanceof NatsError)) return cause instanceof Error ? cause : PremiseError.from(cause);
+  if (refusedWith(cause, 'noRoom'))
+    return new PremiseError('unavailable', `${STORE_FULL}: ${cause.api_error?.description}`, { cause });
   if (!UNANSWERED.includes(cause.code)) return cause;
   const why = cause.api_error?.description ?? (cause.code === '503' ? 'no stream answered' : cause.message);
   return new PremiseError('unavailable', `JetStream is unavailable: ${why}`, { cause });

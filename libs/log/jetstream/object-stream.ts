@@ -47,6 +47,11 @@ export class ObjectStream implements ObjectStore {
     return Buffer.concat(parts);
   }
 
+  /** Removes the stream with all that it holds. */
+  delete(): Promise<void> {
+    return this.nats.deleteStream(this.stream);
+  }
+
   async remove(name: string): Promise<void> {
     await this.nats.ask(() => this.nats.jsm.streams.purge(this.stream, { filter: `premise.${this.name}.${name}.*` }));
   }

@@ -110,10 +110,24 @@ export class Database {
     return this.use((outer) => outer.transaction('REPEATABLE READ', work));
   }
 
-  /** Forgets everything. The partitions' owners notice, and project the log again from its start. */
+  /**
+   * Forgets everything but how far it had got, which queries then wait for. The partitions' owners notice, and project
+   * the log again from its start.
+   */
   async empty(): Promise<void> {
     await this.transaction(async (manager) => {
+      const checkpoints = `${this.schema}.checkpoints`;
+      await manager.query(`LOCK ${checkpoints}`);
+      const sql = `SELECT partition, generation, 0 AS sequence, greatest(sequence, rebuild_to) AS rebuild_to FROM ${checkpoints}`;
+      const reached = (await manager.query<{ generation: string }[]>(sql)).filter(
+        ({ generation }) => generation === this.followed.generation,
+      );
+      // A reader whose snapshot is older than a TRUNCATE sees the table empty, so the checkpoints must go the same way.
       await manager.query(`TRUNCATE ${this.tables.join(', ')}`);
+      await manager.query(
+        `INSERT INTO ${checkpoints} SELECT * FROM json_populate_recordset(NULL::${checkpoints}, $1)`,
+        [JSON.stringify(reached)],
+      );
       await this.seedCheckpoints(manager);
     });
   }

@@ -2,7 +2,7 @@ import type { EntityManager } from 'typeorm';
 import { messageOf } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import { addressKey, type Address } from '../decider.js';
-import { addressOf, keyOf, lastEventOf } from '../format.js';
+import { addressOf, decodeCommit, keyOf, lastEventOf } from '../format.js';
 import { logMetrics } from '../metrics.js';
 import type { StoredBatch, StoredCommit } from '../ports.js';
 import type { Database, ViewedCommit, Views } from './database.js';
@@ -15,6 +15,7 @@ type Contents = ViewedCommit<never>['contents'];
 type Viewer<Event> = (stored: StoredCommit) => ViewedCommit<Event>;
 
 const NO_CONTENTS: Contents = new Map();
+const RESUMED_AT_ONCE = 200;
 
 /** Writes batches of the log into the index and the views, with the checkpoint, in one transaction. */
 export class Projection<Event> {
@@ -38,6 +39,7 @@ export class Projection<Event> {
         await this.saveSnapshots(manager, commits);
         const stalled = await this.saveAggregates(manager, partition, commits);
         await project(manager, stalled.size > 0 ? commits.filter((stored) => !stalled.has(keyOf(stored))) : commits);
+        await this.bury(manager, commits);
         return true;
       });
     try {
@@ -46,6 +48,69 @@ export class Projection<Event> {
       if (!(error instanceof ViewFailed)) throw error;
       return attempt((manager, live) => this.projectViewsOneByOne(manager, live, view));
     }
+  }
+
+  /** Projects an aggregate's views from where they stalled. Gives whether they had, and whether they now go on. */
+  async resume(partition: number, address: Address): Promise<'not_stalled' | 'resumed' | 'stalled'> {
+    let outcome: 'not_stalled' | 'resumed' = 'not_stalled';
+    for (;;) {
+      const { from, commits } = await this.database.use((manager) => this.unviewed(manager, address));
+      if (from === 0) return outcome;
+      const view = await this.viewer(partition, commits);
+      try {
+        await this.database.transaction(async (manager) => {
+          // With the checkpoint's row, the projector waits.
+          await manager.query(`SELECT FROM ${this.database.schema}.checkpoints WHERE partition = $1 FOR UPDATE`, [
+            partition,
+          ]);
+          const next = lastEventOf((commits.at(-1) as StoredCommit).commit) + 1;
+          const [, moved] = await manager.query<[unknown[], number]>(
+            `UPDATE ${this.database.schema}.aggregates SET views_stalled_at_event = nullif($4::bigint, last_event + 1)
+             WHERE tenant = $1 AND aggregate_id = $2 AND views_stalled_at_event = $3`,
+            [address.tenant, address.id, from, next],
+          );
+          if (moved === 1) await this.projectViews(manager, commits, view);
+        });
+      } catch (error) {
+        if (!(error instanceof ViewFailed)) throw error;
+        this.logger.error({ ...address, event: from, cause: error.message }, 'views stalled again');
+        return 'stalled';
+      }
+      outcome = 'resumed';
+    }
+  }
+
+  /** The next commits that an aggregate's views lack. `from` is 0 if they have not stalled. */
+  private async unviewed(
+    manager: EntityManager,
+    { tenant, id }: Address,
+  ): Promise<{ from: number; commits: StoredCommit[] }> {
+    const { schema } = this.database;
+    const rows = await manager.query<{ from: number; level: number; body: Buffer }[]>(
+      `SELECT views_stalled_at_event::float8 AS from, format_level AS level, body
+       FROM ${schema}.aggregates JOIN ${schema}.commits USING (tenant, aggregate_id)
+       WHERE tenant = $1 AND aggregate_id = $2 AND first_event >= views_stalled_at_event
+       ORDER BY first_event LIMIT ${RESUMED_AT_ONCE}`,
+      [tenant, id],
+    );
+    return { from: rows[0]?.from ?? 0, commits: rows.map(({ body, level }) => decodeCommit(body, level)) };
+  }
+
+  /** Of an aggregate with a tombstone only that stays, unless its views have yet to see the rest. */
+  private async bury(manager: EntityManager, commits: readonly StoredCommit[]): Promise<void> {
+    const buried = commits.flatMap(({ commit }) => (commit.tombstone ? [commit] : []));
+    if (buried.length === 0) return;
+    const { schema } = this.database;
+    await manager.query(
+      `WITH buried AS (
+         SELECT given.* FROM unnest($1::text[], $2::text[], $3::bigint[]) AS given (tenant, aggregate_id, first_event)
+         JOIN ${schema}.aggregates USING (tenant, aggregate_id) WHERE views_stalled_at_event IS NULL
+       ), uncached AS (
+         DELETE FROM ${schema}.snapshots WHERE (tenant, aggregate_id) IN (SELECT tenant, aggregate_id FROM buried)
+       ) DELETE FROM ${schema}.commits c USING buried b
+         WHERE c.tenant = b.tenant AND c.aggregate_id = b.aggregate_id AND c.first_event < b.first_event`,
+      [buried.map((it) => it.tenant), buried.map((it) => it.aggregateId), buried.map((it) => it.firstEvent)],
+    );
   }
 
   /** Content is opened ahead, so that no transaction waits for a key, and a key store that is away stalls no view. */
@@ -148,10 +213,10 @@ export class Projection<Event> {
     const latest = latestOfEach(commits).map(({ commit }) => commit);
     const stalled = await manager.query<Address[]>(
       `WITH saved AS (
-         INSERT INTO ${this.database.schema}.aggregates (partition, tenant, aggregate_id, last_event, wake_at_ms, busy)
-         SELECT $1, * FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bigint[], $6::boolean[])
+         INSERT INTO ${this.database.schema}.aggregates (partition, tenant, aggregate_id, last_event, wake_at_ms, busy, stuck)
+         SELECT $1, * FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bigint[], $6::boolean[], $7::boolean[])
          ON CONFLICT (tenant, aggregate_id) DO UPDATE
-           SET last_event = excluded.last_event, wake_at_ms = excluded.wake_at_ms, busy = excluded.busy
+           SET last_event = excluded.last_event, wake_at_ms = excluded.wake_at_ms, busy = excluded.busy, stuck = excluded.stuck
          RETURNING tenant, aggregate_id AS id, views_stalled_at_event
        ) SELECT tenant, id FROM saved WHERE views_stalled_at_event IS NOT NULL`,
       [
@@ -161,6 +226,7 @@ export class Projection<Event> {
         latest.map(lastEventOf),
         latest.map((commit) => commit.wakeAtMs),
         latest.map((commit) => commit.busy),
+        latest.map((commit) => commit.stuck),
       ],
     );
     return new Set(stalled.map(addressKey));

@@ -18,6 +18,7 @@ export function grantEffect(state: RunState, order: Order, granted: events.Effec
   const latestTry = { id: ++state.lastTry, holder, call, status: 'granted', reconcileAtMs: NEVER } as const;
   order.calls.set(call, 0);
   order.heldCalls.delete(call);
+  if (state.held) state.held = state.held.filter(({ idempotencyKey }) => idempotencyKey !== key);
   if (earlier) return void Object.assign(earlier, latestTry, { retried: true });
 
   const effect: Effect = {
@@ -84,10 +85,17 @@ export function settleEffect(state: RunState, settled: events.EffectSettled, tim
 
 export function endCompensation(state: RunState, frame: Frame, ended: events.CompensationEnded): void {
   const effect = effectOf(state, ended.idempotencyKey);
-  if (ended.cause) effect.undoFailure = ended.cause;
+  if (ended.cause) state.undoFailed.add(Object.assign(effect, { undoFailure: ended.cause }));
   else effect.status = 'compensated';
   frame.undoing.delete(effect);
   book(effect.order, 'setAside', effect.compensationCost, -1);
+}
+
+export function endCompensationRetry(state: RunState, ended: events.CompensationRetryEnded): void {
+  const effect = effectOf(state, ended.idempotencyKey);
+  effect.undoRetry = undefined;
+  if (ended.compensated)
+    state.undoFailed.delete(Object.assign(effect, { status: 'compensated', undoFailure: undefined }));
 }
 
 function claimOf(state: RunState, { key }: { key: string }): KeyClaim {

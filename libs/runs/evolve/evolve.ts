@@ -9,6 +9,7 @@ import {
   answerKey,
   effectOf,
   endCompensation,
+  endCompensationRetry,
   grantEffect,
   letGoOfKey,
   settleEffect,
@@ -188,7 +189,22 @@ export function evolve(state: RunState, { event, versions, child }: RunEvent, ti
       frame.closing = value;
       break;
     case 'runErased':
-      state.erased = true;
+      Object.assign(state, { erased: true, expired: value.expired });
+      break;
+    case 'runHeld':
+      state.held ??= [];
+      break;
+    case 'runReleased':
+      state.held = undefined;
+      break;
+    case 'effectHeld':
+      state.held?.push({ ...value, order: orderOf(value), id: ++state.lastTry });
+      break;
+    case 'compensationRetried':
+      effectOf(state, value.idempotencyKey).undoRetry = value;
+      break;
+    case 'compensationRetryEnded':
+      endCompensationRetry(state, value);
       break;
     case 'childEnded':
       endFrame(state, frame, value);

@@ -43,15 +43,20 @@ export class MemoryRun {
       for (let step = steps.next(); ; step = steps.next()) {
         if (step.done) return step.value && (JSON.parse(JSON.stringify(step.value)) as RunAnswer);
         if (this.log.length - before > MAX_EVENTS_AT_ONCE) throw new Error(`it goes round: ${step.value.event?.$case}`);
-        const bytes = runDecider.encodeEvent(step.value);
-        const event = runDecider.decodeEvent(bytes);
-        this.observe(event, this.state);
-        this.state = runDecider.evolve(this.state, event, this.nowMs);
-        this.log.push({ bytes, timeMs: this.nowMs });
+        this.append(step.value);
       }
     } catch (cause) {
       throw this.log.length > before ? new Error('a decision failed after its first event', { cause }) : cause;
     }
+  }
+
+  /** Applies an event. Only a restore does that without a decision. */
+  append(decided: RunEvent): undefined {
+    const bytes = runDecider.encodeEvent(decided);
+    const event = runDecider.decodeEvent(bytes);
+    this.observe(event, this.state);
+    this.state = runDecider.evolve(this.state, event, this.nowMs);
+    this.log.push({ bytes, timeMs: this.nowMs });
   }
 
   /** Starts again from a snapshot, with only the content that the rules say is in use. */

@@ -5,6 +5,7 @@ import { AskServiceDefinition as asks } from '#lib/contracts/generated/premise/v
 import { BeliefServiceDefinition as beliefs } from '#lib/contracts/generated/premise/v1/belief_service.js';
 import { ChainServiceDefinition as chain } from '#lib/contracts/generated/premise/v1/chain_service.js';
 import { MemoryServiceDefinition as memory } from '#lib/contracts/generated/premise/v1/memory_service.js';
+import { OperationsServiceDefinition as operations } from '#lib/contracts/generated/premise/v1/operations_service.js';
 import * as wire from '#lib/contracts/generated/premise/v1/run.js';
 import { RunServiceDefinition as runs } from '#lib/contracts/generated/premise/v1/run_service.js';
 import { TriggerServiceDefinition as triggers } from '#lib/contracts/generated/premise/v1/trigger_service.js';
@@ -24,6 +25,7 @@ import { Asks } from './asks.js';
 import { Channel } from './channel.js';
 import type { ConnectionOptions } from './endpoint.js';
 import { callerOf, Keys, type Caller } from './keys.js';
+import { Operations } from './operations.js';
 import { RunDetails } from './run-details.js';
 import { checkWhole, requestOf, type Submission } from './submission.js';
 import { Triggers } from './triggers.js';
@@ -120,6 +122,9 @@ export class Client {
   );
   readonly memory: Memories = new Memories((method, request, options) => this.call(memory, method, request, options));
   readonly beliefs: Beliefs = new Beliefs((method, request, options) => this.call(beliefs, method, request, options));
+  readonly operations: Operations = new Operations((method, request, options) =>
+    this.call(operations, method, request, options),
+  );
   readonly details: RunDetails = new RunDetails((method, request, options) =>
     this.call(runs, method, request, options),
   );

@@ -48,6 +48,10 @@ export interface Commit {
   wakeAtMs: number;
   /** Whether the aggregate has work out, which a new owner must resume. */
   busy: boolean;
+  /** Whether it has work that waits for an operator. */
+  stuck: boolean;
+  /** Its key is destroyed and nothing will read it again, so the index keeps only this commit of it. */
+  tombstone: boolean;
 }
 
 /** Lets a repeated command get its first answer. */
@@ -89,6 +93,8 @@ export interface StoreManifest {
   masterKeyCheck: Uint8Array;
   /** Set once every stream exists. After that, a missing stream is a loss and is never made again. */
   complete: boolean;
+  /** The generations that it was restored or copied from, oldest first. */
+  ancestors: string[];
 }
 
 function createBaseBatch(): Batch {
@@ -275,6 +281,8 @@ function createBaseCommit(): Commit {
     key: undefined,
     wakeAtMs: 0,
     busy: false,
+    stuck: false,
+    tombstone: false,
   };
 }
 
@@ -309,6 +317,12 @@ export const Commit: MessageFns<Commit> = {
     }
     if (message.busy !== false) {
       writer.uint32(80).bool(message.busy);
+    }
+    if (message.stuck !== false) {
+      writer.uint32(88).bool(message.stuck);
+    }
+    if (message.tombstone !== false) {
+      writer.uint32(96).bool(message.tombstone);
     }
     return writer;
   },
@@ -406,6 +420,22 @@ export const Commit: MessageFns<Commit> = {
             message.busy = reader.bool();
             continue;
           }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.stuck = reader.bool();
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.tombstone = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -435,6 +465,8 @@ export const Commit: MessageFns<Commit> = {
     message.key = (object.key !== undefined && object.key !== null) ? KeyRef.fromPartial(object.key) : undefined;
     message.wakeAtMs = object.wakeAtMs ?? 0;
     message.busy = object.busy ?? false;
+    message.stuck = object.stuck ?? false;
+    message.tombstone = object.tombstone ?? false;
     return message;
   },
 };
@@ -813,7 +845,7 @@ export const KeyBlock: MessageFns<KeyBlock> = {
 };
 
 function createBaseStoreManifest(): StoreManifest {
-  return { generation: "", partitions: 0, masterKeyCheck: new Uint8Array(0), complete: false };
+  return { generation: "", partitions: 0, masterKeyCheck: new Uint8Array(0), complete: false, ancestors: [] };
 }
 
 export const StoreManifest: MessageFns<StoreManifest> = {
@@ -829,6 +861,9 @@ export const StoreManifest: MessageFns<StoreManifest> = {
     }
     if (message.complete !== false) {
       writer.uint32(32).bool(message.complete);
+    }
+    for (const v of message.ancestors) {
+      writer.uint32(42).string(v!);
     }
     return writer;
   },
@@ -878,6 +913,14 @@ export const StoreManifest: MessageFns<StoreManifest> = {
             message.complete = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.ancestors.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -899,6 +942,7 @@ export const StoreManifest: MessageFns<StoreManifest> = {
     message.partitions = object.partitions ?? 0;
     message.masterKeyCheck = object.masterKeyCheck ?? new Uint8Array(0);
     message.complete = object.complete ?? false;
+    message.ancestors = object.ancestors?.map((e) => e) || [];
     return message;
   },
 };

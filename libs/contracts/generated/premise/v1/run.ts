@@ -12,6 +12,8 @@ export enum EffectStatus {
   UNKNOWN = 3,
   COMPENSATED = 4,
   COMPENSATION_FAILED = 5,
+  /** HELD - It waits at the gate, since its run was restored from a backup and it may have happened after that was made. */
+  HELD = 6,
 }
 
 export enum AskKind {
@@ -106,6 +108,8 @@ export enum ReasonKind {
   COMPENSATION_FAILED = 30,
   /** PREMISE_WITHDRAWN - A memory, a belief or a result that was cited no longer stands. */
   PREMISE_WITHDRAWN = 31,
+  /** HELD - The run was restored from a backup, and passes no gate until an operator releases it. */
+  HELD = 32,
 }
 
 /** Fields that end in _json hold JSON text, which is stored and returned as it was written. Empty means absent. */

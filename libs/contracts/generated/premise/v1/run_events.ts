@@ -76,6 +76,11 @@ export interface RunEvent {
     | { $case: "withdrawalsAnnounced"; value: WithdrawalsAnnounced }
     | { $case: "textStreamed"; value: TextStreamed }
     | { $case: "runErased"; value: RunErased }
+    | { $case: "runHeld"; value: RunHeld }
+    | { $case: "runReleased"; value: RunReleased }
+    | { $case: "effectHeld"; value: EffectHeld }
+    | { $case: "compensationRetried"; value: CompensationRetried }
+    | { $case: "compensationRetryEnded"; value: CompensationRetryEnded }
     | undefined;
   /** The path of the child that the event is about, or empty. A step_id is relative to it, except in a Cause. */
   child: string;
@@ -615,6 +620,42 @@ export interface RunEnded {
 
 /** Its key has been destroyed. */
 export interface RunErased {
+  /** It was past the retention period. */
+  expired: boolean;
+}
+
+/** A restore has lost what the run did after the backup, so it passes no gate until it is released. */
+export interface RunHeld {
+}
+
+export interface RunReleased {
+}
+
+/** A call of a held run has all that it needs to pass the gate. Its fields are as in EffectGranted. */
+export interface EffectHeld {
+  order: number;
+  stepId: string;
+  tool: string;
+  inputContent: number;
+  idempotencyKey: string;
+  occurrence: number;
+  resource: string;
+  key: string;
+  ask: number;
+}
+
+/** An operator has a compensation that failed tried again, as a run of its own. */
+export interface CompensationRetried {
+  idempotencyKey: string;
+  submitKey: string;
+  tool: string;
+  inputContent: number;
+}
+
+/** That run has ended, or the operator says that the effect was undone by other means. */
+export interface CompensationRetryEnded {
+  idempotencyKey: string;
+  compensated: boolean;
 }
 
 function createBaseRunEvent(): RunEvent {
@@ -788,6 +829,21 @@ export const RunEvent: MessageFns<RunEvent> = {
         break;
       case "runErased":
         RunErased.encode(message.event.value, writer.uint32(482).fork()).join();
+        break;
+      case "runHeld":
+        RunHeld.encode(message.event.value, writer.uint32(490).fork()).join();
+        break;
+      case "runReleased":
+        RunReleased.encode(message.event.value, writer.uint32(498).fork()).join();
+        break;
+      case "effectHeld":
+        EffectHeld.encode(message.event.value, writer.uint32(506).fork()).join();
+        break;
+      case "compensationRetried":
+        CompensationRetried.encode(message.event.value, writer.uint32(514).fork()).join();
+        break;
+      case "compensationRetryEnded":
+        CompensationRetryEnded.encode(message.event.value, writer.uint32(522).fork()).join();
         break;
     }
     if (message.child !== "") {
@@ -1258,6 +1314,52 @@ export const RunEvent: MessageFns<RunEvent> = {
             message.event = { $case: "runErased", value: RunErased.decode(reader, reader.uint32()) };
             continue;
           }
+          case 61: {
+            if (tag !== 490) {
+              break;
+            }
+
+            message.event = { $case: "runHeld", value: RunHeld.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 62: {
+            if (tag !== 498) {
+              break;
+            }
+
+            message.event = { $case: "runReleased", value: RunReleased.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 63: {
+            if (tag !== 506) {
+              break;
+            }
+
+            message.event = { $case: "effectHeld", value: EffectHeld.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 64: {
+            if (tag !== 514) {
+              break;
+            }
+
+            message.event = {
+              $case: "compensationRetried",
+              value: CompensationRetried.decode(reader, reader.uint32()),
+            };
+            continue;
+          }
+          case 65: {
+            if (tag !== 522) {
+              break;
+            }
+
+            message.event = {
+              $case: "compensationRetryEnded",
+              value: CompensationRetryEnded.decode(reader, reader.uint32()),
+            };
+            continue;
+          }
           case 100: {
             if (tag !== 802) {
               break;
@@ -1611,6 +1713,39 @@ export const RunEvent: MessageFns<RunEvent> = {
       case "runErased": {
         if (object.event?.value !== undefined && object.event?.value !== null) {
           message.event = { $case: "runErased", value: RunErased.fromPartial(object.event.value) };
+        }
+        break;
+      }
+      case "runHeld": {
+        if (object.event?.value !== undefined && object.event?.value !== null) {
+          message.event = { $case: "runHeld", value: RunHeld.fromPartial(object.event.value) };
+        }
+        break;
+      }
+      case "runReleased": {
+        if (object.event?.value !== undefined && object.event?.value !== null) {
+          message.event = { $case: "runReleased", value: RunReleased.fromPartial(object.event.value) };
+        }
+        break;
+      }
+      case "effectHeld": {
+        if (object.event?.value !== undefined && object.event?.value !== null) {
+          message.event = { $case: "effectHeld", value: EffectHeld.fromPartial(object.event.value) };
+        }
+        break;
+      }
+      case "compensationRetried": {
+        if (object.event?.value !== undefined && object.event?.value !== null) {
+          message.event = { $case: "compensationRetried", value: CompensationRetried.fromPartial(object.event.value) };
+        }
+        break;
+      }
+      case "compensationRetryEnded": {
+        if (object.event?.value !== undefined && object.event?.value !== null) {
+          message.event = {
+            $case: "compensationRetryEnded",
+            value: CompensationRetryEnded.fromPartial(object.event.value),
+          };
         }
         break;
       }
@@ -7456,11 +7591,14 @@ export const RunEnded: MessageFns<RunEnded> = {
 };
 
 function createBaseRunErased(): RunErased {
-  return {};
+  return { expired: false };
 }
 
 export const RunErased: MessageFns<RunErased> = {
-  encode(_: RunErased, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: RunErased, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.expired !== false) {
+      writer.uint32(8).bool(message.expired);
+    }
     return writer;
   },
 
@@ -7477,6 +7615,14 @@ export const RunErased: MessageFns<RunErased> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.expired = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -7492,8 +7638,414 @@ export const RunErased: MessageFns<RunErased> = {
   create(base?: DeepPartial<RunErased>): RunErased {
     return RunErased.fromPartial(base ?? {});
   },
-  fromPartial(_: DeepPartial<RunErased>): RunErased {
+  fromPartial(object: DeepPartial<RunErased>): RunErased {
     const message = createBaseRunErased();
+    message.expired = object.expired ?? false;
+    return message;
+  },
+};
+
+function createBaseRunHeld(): RunHeld {
+  return {};
+}
+
+export const RunHeld: MessageFns<RunHeld> = {
+  encode(_: RunHeld, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunHeld {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunHeld();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RunHeld>): RunHeld {
+    return RunHeld.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<RunHeld>): RunHeld {
+    const message = createBaseRunHeld();
+    return message;
+  },
+};
+
+function createBaseRunReleased(): RunReleased {
+  return {};
+}
+
+export const RunReleased: MessageFns<RunReleased> = {
+  encode(_: RunReleased, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunReleased {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunReleased();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RunReleased>): RunReleased {
+    return RunReleased.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<RunReleased>): RunReleased {
+    const message = createBaseRunReleased();
+    return message;
+  },
+};
+
+function createBaseEffectHeld(): EffectHeld {
+  return {
+    order: 0,
+    stepId: "",
+    tool: "",
+    inputContent: 0,
+    idempotencyKey: "",
+    occurrence: 0,
+    resource: "",
+    key: "",
+    ask: 0,
+  };
+}
+
+export const EffectHeld: MessageFns<EffectHeld> = {
+  encode(message: EffectHeld, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.order !== 0) {
+      writer.uint32(8).uint32(message.order);
+    }
+    if (message.stepId !== "") {
+      writer.uint32(18).string(message.stepId);
+    }
+    if (message.tool !== "") {
+      writer.uint32(26).string(message.tool);
+    }
+    if (message.inputContent !== 0) {
+      writer.uint32(32).uint64(message.inputContent);
+    }
+    if (message.idempotencyKey !== "") {
+      writer.uint32(42).string(message.idempotencyKey);
+    }
+    if (message.occurrence !== 0) {
+      writer.uint32(48).uint32(message.occurrence);
+    }
+    if (message.resource !== "") {
+      writer.uint32(58).string(message.resource);
+    }
+    if (message.key !== "") {
+      writer.uint32(66).string(message.key);
+    }
+    if (message.ask !== 0) {
+      writer.uint32(72).uint32(message.ask);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EffectHeld {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEffectHeld();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.order = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.stepId = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.tool = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.inputContent = longToNumber(reader.uint64());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.idempotencyKey = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.occurrence = reader.uint32();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.resource = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.ask = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EffectHeld>): EffectHeld {
+    return EffectHeld.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EffectHeld>): EffectHeld {
+    const message = createBaseEffectHeld();
+    message.order = object.order ?? 0;
+    message.stepId = object.stepId ?? "";
+    message.tool = object.tool ?? "";
+    message.inputContent = object.inputContent ?? 0;
+    message.idempotencyKey = object.idempotencyKey ?? "";
+    message.occurrence = object.occurrence ?? 0;
+    message.resource = object.resource ?? "";
+    message.key = object.key ?? "";
+    message.ask = object.ask ?? 0;
+    return message;
+  },
+};
+
+function createBaseCompensationRetried(): CompensationRetried {
+  return { idempotencyKey: "", submitKey: "", tool: "", inputContent: 0 };
+}
+
+export const CompensationRetried: MessageFns<CompensationRetried> = {
+  encode(message: CompensationRetried, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.idempotencyKey !== "") {
+      writer.uint32(10).string(message.idempotencyKey);
+    }
+    if (message.submitKey !== "") {
+      writer.uint32(18).string(message.submitKey);
+    }
+    if (message.tool !== "") {
+      writer.uint32(26).string(message.tool);
+    }
+    if (message.inputContent !== 0) {
+      writer.uint32(32).uint64(message.inputContent);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CompensationRetried {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCompensationRetried();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.idempotencyKey = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.submitKey = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.tool = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.inputContent = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CompensationRetried>): CompensationRetried {
+    return CompensationRetried.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CompensationRetried>): CompensationRetried {
+    const message = createBaseCompensationRetried();
+    message.idempotencyKey = object.idempotencyKey ?? "";
+    message.submitKey = object.submitKey ?? "";
+    message.tool = object.tool ?? "";
+    message.inputContent = object.inputContent ?? 0;
+    return message;
+  },
+};
+
+function createBaseCompensationRetryEnded(): CompensationRetryEnded {
+  return { idempotencyKey: "", compensated: false };
+}
+
+export const CompensationRetryEnded: MessageFns<CompensationRetryEnded> = {
+  encode(message: CompensationRetryEnded, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.idempotencyKey !== "") {
+      writer.uint32(10).string(message.idempotencyKey);
+    }
+    if (message.compensated !== false) {
+      writer.uint32(16).bool(message.compensated);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CompensationRetryEnded {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCompensationRetryEnded();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.idempotencyKey = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.compensated = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CompensationRetryEnded>): CompensationRetryEnded {
+    return CompensationRetryEnded.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CompensationRetryEnded>): CompensationRetryEnded {
+    const message = createBaseCompensationRetryEnded();
+    message.idempotencyKey = object.idempotencyKey ?? "";
+    message.compensated = object.compensated ?? false;
     return message;
   },
 };

@@ -16,6 +16,7 @@ export interface TriggerEvent {
     | { $case: "firingStarted"; value: FiringStarted }
     | { $case: "firingRefused"; value: FiringRefused }
     | { $case: "feedFollowed"; value: FeedFollowed }
+    | { $case: "triggerHeld"; value: TriggerHeld }
     | undefined;
 }
 
@@ -35,6 +36,11 @@ export interface TriggerScheduled {
 
 export interface TriggerPaused {
   paused: boolean;
+}
+
+/** After a restore it may fire again for what it had fired for, so its runs start held until it is released. */
+export interface TriggerHeld {
+  held: boolean;
 }
 
 export interface TriggerDeleted {
@@ -99,6 +105,9 @@ export const TriggerEvent: MessageFns<TriggerEvent> = {
         break;
       case "feedFollowed":
         FeedFollowed.encode(message.event.value, writer.uint32(66).fork()).join();
+        break;
+      case "triggerHeld":
+        TriggerHeld.encode(message.event.value, writer.uint32(74).fork()).join();
         break;
     }
     return writer;
@@ -181,6 +190,14 @@ export const TriggerEvent: MessageFns<TriggerEvent> = {
             message.event = { $case: "feedFollowed", value: FeedFollowed.decode(reader, reader.uint32()) };
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.event = { $case: "triggerHeld", value: TriggerHeld.decode(reader, reader.uint32()) };
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -244,6 +261,12 @@ export const TriggerEvent: MessageFns<TriggerEvent> = {
       case "feedFollowed": {
         if (object.event?.value !== undefined && object.event?.value !== null) {
           message.event = { $case: "feedFollowed", value: FeedFollowed.fromPartial(object.event.value) };
+        }
+        break;
+      }
+      case "triggerHeld": {
+        if (object.event?.value !== undefined && object.event?.value !== null) {
+          message.event = { $case: "triggerHeld", value: TriggerHeld.fromPartial(object.event.value) };
         }
         break;
       }
@@ -449,6 +472,61 @@ export const TriggerPaused: MessageFns<TriggerPaused> = {
   fromPartial(object: DeepPartial<TriggerPaused>): TriggerPaused {
     const message = createBaseTriggerPaused();
     message.paused = object.paused ?? false;
+    return message;
+  },
+};
+
+function createBaseTriggerHeld(): TriggerHeld {
+  return { held: false };
+}
+
+export const TriggerHeld: MessageFns<TriggerHeld> = {
+  encode(message: TriggerHeld, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.held !== false) {
+      writer.uint32(8).bool(message.held);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): TriggerHeld {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTriggerHeld();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.held = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<TriggerHeld>): TriggerHeld {
+    return TriggerHeld.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<TriggerHeld>): TriggerHeld {
+    const message = createBaseTriggerHeld();
+    message.held = object.held ?? false;
     return message;
   },
 };
