@@ -74,7 +74,9 @@ class AddWaitsFor1798000000040 implements MigrationInterface {
 
 class IndexRunsByAge1798000000210 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
-    await runner.query(`CREATE INDEX runs_oldest ON ${RUNS} (partition, ended_at_ms, tenant, id) WHERE ended_at_ms > 0`);
+    await runner.query(
+      `CREATE INDEX runs_oldest ON ${RUNS} (partition, ended_at_ms, tenant, id) WHERE ended_at_ms > 0`,
+    );
   }
 
   async down(runner: QueryRunner): Promise<void> {

@@ -1,6 +1,6 @@
 import { addressKey, type Address, type Model, type Reading } from './decider.js';
 import { backoffMs, sleep, type Clock } from '#lib/platform/clock.js';
-import { messageOf, PremiseError } from '#lib/platform/errors.js';
+import { hasCode, messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import type { Aggregates } from './kinds.js';
 
@@ -78,6 +78,11 @@ export class Errands<M extends Model> {
         const owed = await partition.read(address, (state, reading) => [...this.options.owed(address, state, reading)]);
         if (!partition.stopped.aborted) this.reconcile(account, owed);
       } catch (error) {
+        // It has expired meanwhile, and owes nothing.
+        if (hasCode(error, 'content_erased')) {
+          this.reconcile(account, []);
+          continue;
+        }
         this.report(address, error);
         account.changed = true;
         await sleep(clock, this.backoffMs(++failures), partition.stopped);

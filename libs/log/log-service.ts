@@ -67,7 +67,7 @@ export class LogService<M extends Model> {
 
   /** Waits for both stores, makes what is new in them, and refuses what does not match. */
   static async open<M extends Model>(nats: Nats, options: LogServiceOptions<M>): Promise<LogService<M>> {
-    const { service, decider, views, logger } = options;
+    const { decider, views, logger } = options;
     const tuning = { ...defaultTuning, ...options.tuning };
     const leases = new Bucket(nats, 'premise_leases', { ttlMs: tuning.leaseTtlMs });
     const pause = new AppendPause(nats);
@@ -135,7 +135,12 @@ export class LogService<M extends Model> {
     if (store.archive && afterMs) {
       // A full store has no owners, since they cannot write their leases.
       const tends = (partition: number): boolean => this.nats.full || replica.serves(partition);
-      this.archiver = new Archiver(store, { afterMs, logger, tends, urgent: () => room.shortage !== undefined });
+      this.archiver = new Archiver(store, {
+        afterMs,
+        logger,
+        tends,
+        room: () => (this.nats.full ? 'none' : room.shortage ? 'short' : 'enough'),
+      });
     }
     replica.start();
   }

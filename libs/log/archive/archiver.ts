@@ -11,6 +11,7 @@ const SEGMENT_BYTES = 4 * 2 ** 20;
 const SEGMENT_MESSAGES = 16_384;
 /** How long old messages wait for more, so that a quiet partition makes a file a day and not one a minute. */
 const MOST_GATHER_MS = 86_400_000;
+const SHORT_GATHER_MS = 30_000;
 const MOST_REST_MS = 60_000;
 const TICK_MS = 1_000;
 
@@ -56,8 +57,8 @@ export interface ArchiverOptions {
   readonly logger: Logger;
   /** Whether a partition is this replica's to archive. */
   tends(partition: number): boolean;
-  /** Whether room is needed now, so that age does not count. */
-  urgent(): boolean;
+  /** While room is short, age does not count. */
+  room(): 'enough' | 'short' | 'none';
 }
 
 /** Archives a replica's partitions, from when it is made until it is stopped. */
@@ -84,14 +85,14 @@ export class Archiver {
     for (let restedMs = 0; !signal.aborted; restedMs += TICK_MS) {
       await sleep(systemClock, TICK_MS, signal);
       // Asked once, since the first file already makes a little room.
-      const urgent = options.urgent();
-      if (restedMs < restMs && !urgent) continue;
+      const room = options.room();
+      if (restedMs < restMs && room === 'enough') continue;
       restedMs = 0;
       const partitions = Array.from({ length: store.partitions }, (_, each) => each).filter((each) =>
         options.tends(each),
       );
       for (const partition of partitions) {
-        await this.tend(partition, urgent).catch((cause: unknown) => {
+        await this.tend(partition, room).catch((cause: unknown) => {
           logMetrics.archiveFailures.inc({ service: store.service });
           options.logger.error({ partition, cause: messageOf(cause) }, 'cannot archive');
         });
@@ -99,16 +100,16 @@ export class Archiver {
     }
   }
 
-  private async tend(partition: number, urgent: boolean): Promise<void> {
+  private async tend(partition: number, room: ReturnType<ArchiverOptions['room']>): Promise<void> {
     const { afterMs } = this.options;
     const { signal } = this.stopping;
     if (signal.aborted) return;
-    const beforeMs = Date.now() - (urgent ? 0 : afterMs);
+    const beforeMs = Date.now() - (room === 'enough' ? afterMs : 0);
+    const gatherMs = { enough: Math.min(afterMs / 4, MOST_GATHER_MS), short: SHORT_GATHER_MS, none: 0 }[room];
     const stream = this.store.stream(partition);
     const { first, last } = await stream.span();
     const [oldest] = first < last ? await stream.read(first - 1, first) : [];
-    if (!oldest || decodeBatch(oldest).timeMs >= beforeMs - (urgent ? 0 : Math.min(afterMs / 4, MOST_GATHER_MS)))
-      return;
+    if (!oldest || decodeBatch(oldest).timeMs >= beforeMs - gatherMs) return;
     while (!signal.aborted && (await archiveOldest(this.store, partition, beforeMs)) > 0);
   }
 }

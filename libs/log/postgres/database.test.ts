@@ -2,6 +2,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { Signal } from '#lib/platform/signal.js';
 import { freshName, usePostgres } from '../testing/real-stores.js';
 import { sql } from '../testing/stored-data.js';
+import { indexMigrations } from './migrations.js';
 import { Database } from './database.js';
 
 describe('the database', () => {
@@ -17,7 +18,7 @@ describe('the database', () => {
   it('is migrated once by replicas that start together', async () => {
     const service = freshName();
     const seen = await Promise.all([1, 2, 3].map(() => sql(open(service), 'SELECT name FROM $schema.migrations')));
-    expect(seen.map((rows) => rows.length)).toEqual([1, 1, 1]);
+    expect(seen.map((rows) => rows.length)).toEqual(Array(3).fill(indexMigrations('').length));
   });
 
   it('never lends out a connection that holds half a transaction', async () => {

@@ -24,7 +24,7 @@ class PremiseError(Exception):
     @property
     def retryable(self) -> bool:
         """Whether the same request may succeed if it is sent again."""
-        return self.code == "unavailable"
+        return self.code in ("unavailable", "overloaded")
 
 
 class WorkError(Exception):
