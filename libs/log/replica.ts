@@ -32,8 +32,8 @@ export class Replica<M extends Model> {
     const labels = { service: env.service };
     logMetrics.partitions.set(labels, env.partitions);
     // An alert cannot see the first increase of a series that did not begin at 0.
-    for (const metric of [logMetrics.ownedPartitions, logMetrics.stepDowns, logMetrics.stalledViews])
-      metric.inc(labels, 0);
+    const { ownedPartitions, stepDowns, stalledViews, overloads, archiveFailures } = logMetrics;
+    for (const metric of [ownedPartitions, stepDowns, stalledViews, overloads, archiveFailures]) metric.inc(labels, 0);
     this.leases = new Leases(env, options.leases, options.name, {
       gained: (number) => void this.own(number),
       lost: (number) => this.endTenure(number)?.stepDown(new Error('its lease ran out')),

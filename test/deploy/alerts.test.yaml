@@ -125,3 +125,26 @@ tests:
             exp_annotations:
               summary: No gateway answers, so clients and users' workers cannot reach Premise.
               runbook: docs/runbook.md#premisegatewaydown
+
+  - name: refusals and failures to archive fire if they last, and not for a burst
+    interval: 1m
+    input_series:
+      - { series: 'premise_log_overload_refusals_total{service="manager"}', values: 0+9x40 }
+      - { series: 'premise_log_overload_refusals_total{service="memory"}', values: 0x8 500x31 }
+      - { series: 'premise_log_archive_failures_total{service="belief"}', values: 0+2x40 }
+      - { series: 'premise_log_archive_failures_total{service="memory"}', values: 0x25 1x14 }
+    alert_rule_test:
+      - alertname: PremiseOverloaded
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: critical, service: manager }
+            exp_annotations:
+              summary: The manager service has been refusing new work for want of room.
+              runbook: docs/runbook.md#premiseoverloaded
+      - alertname: PremiseArchiveFailing
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: warning, service: belief }
+            exp_annotations:
+              summary: The belief service cannot archive its log, so NATS is filling up.
+              runbook: docs/runbook.md#premisearchivefailing

@@ -119,7 +119,7 @@ it("gives a user's pool its own secrets, and a way to the gateway and its hosts 
     { to: [{ ipBlock: { except: expect.arrayContaining(['10.0.0.0/8']) } }], ports: [{ port: 8443 }] },
   ]);
   const { podSelector, ingress } = find(resources, 'NetworkPolicy', 'premise-nats').spec;
-  const admitted = ['belief', 'gateway', 'manager', 'memory', 'migrate', 'worker-built-in'];
+  const admitted = ['backup', 'belief', 'gateway', 'manager', 'memory', 'migrate', 'worker-built-in'];
   expect(ingress[1].from[0].podSelector.matchExpressions[0].values).toEqual(admitted);
   const natsValues = parse(readFileSync(join(CHART, '../nats-values.yaml'), 'utf8'));
   expect(podSelector.matchLabels).toMatchObject(natsValues.global.labels);

@@ -10,6 +10,10 @@ nats:
 postgres:
   urlSecret: { name: database }
   caSecret: { name: authority }
+storage:
+  archiveVolume: { persistentVolumeClaim: { claimName: archive } }
+  erasuresVolume: { persistentVolumeClaim: { claimName: erasures } }
+  backup: { volume: { persistentVolumeClaim: { claimName: backups } } }
 defaults:
   podAnnotations: { example.com/team: 'a: "b"' }
   podLabels: { team: agents }

@@ -34,8 +34,9 @@ export class Pods {
     }
   }
 
-  start(kind: 'Deployment' | 'Job', component: string): Pod {
-    const { containers, volumes } = find(this.resources, kind, `premise-${component}`).spec.template.spec;
+  start(kind: 'Deployment' | 'Job' | 'CronJob', component: string): Pod {
+    const { spec } = find(this.resources, kind, `premise-${component}`);
+    const { containers, volumes } = (spec.jobTemplate?.spec ?? spec).template.spec;
     const { command = ['premise'], args, env, volumeMounts, ports = [], readinessProbe } = containers[0];
     if (command.join() !== 'premise') throw new Error(`the image has no ${command}`);
     const name = `${component}-${this.all.length}`;
@@ -43,23 +44,24 @@ export class Pods {
     const root = join(this.folder, name);
     for (const mount of volumeMounts)
       this.mount(
-        join(root, mount.mountPath),
+        mount.mountPath.startsWith('/var/lib/') ? join(this.folder, mount.name) : join(root, mount.mountPath),
         volumes.find((volume: Resource) => volume.name === mount.name),
       );
 
     const variables: Record<string, string> = {};
+    const localized = (text: string): string =>
+      text
+        .replace(/\$\((\w+)\)/g, (whole, earlier: string) => variables[earlier] ?? whole)
+        .replace('/etc/premise/', `${root}/etc/premise/`)
+        .replace('/var/lib/premise/', `${this.folder}/`)
+        .replace(/^0\.0\.0\.0$/, host)
+        .replace(/^premise-gateway\.agents\.svc:/, `${this.gatewayHost}:`);
     for (const { name: variable, value, valueFrom } of env) {
       if (valueFrom?.fieldRef) variables[variable] = name;
       else if (valueFrom) variables[variable] = this.read(valueFrom.secretKeyRef.name, valueFrom.secretKeyRef.key);
-      else {
-        variables[variable] = String(value)
-          .replace(/\$\((\w+)\)/g, (whole, earlier: string) => variables[earlier] ?? whole)
-          .replace('/etc/premise/', `${root}/etc/premise/`)
-          .replace(/^0\.0\.0\.0$/, host)
-          .replace(/^premise-gateway\.agents\.svc:/, `${this.gatewayHost}:`);
-      }
+      else variables[variable] = localized(value);
     }
-    const process = new PremiseProcess(args, { env: variables, cwd: join(root, 'tmp') });
+    const process = new PremiseProcess(args.map(localized), { env: variables, cwd: join(root, 'tmp') });
     const port = ports.find((each: Resource) => each.name === readinessProbe.httpGet.port)?.containerPort;
     const ready = () => untilReady(process, `http://${host}:${port}${readinessProbe.httpGet.path}`);
     const pod = { process, address: `${host}:${port}`, component, ready };

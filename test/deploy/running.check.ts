@@ -32,9 +32,11 @@ async function valuesFor(natsServers: string[]) {
   collector = await startCollector();
   cleanUps.push(() => Promise.all([model.close(), embeddings.close(), collector.close()]));
   const env = Object.entries({ ...model.env, PREMISE_MODEL_PRICE: '3,15' }).map(([name, value]) => ({ name, value }));
+  const claim = { persistentVolumeClaim: { claimName: 'any' } };
   return {
     nats: { servers: natsServers, tls: { enabled: true, caSecret: { name: 'local' }, clientSecretName: 'local' } },
     gateway: { tls: { secretName: 'gateway-tls' }, quotas: { '*': { calls: '10000/s' } } },
+    storage: { archiveVolume: claim, erasuresVolume: claim, backup: { volume: claim } },
     manager: { limits: [{ name: 'next', concurrency: 8 }] },
     memory: { embedding: { url: embeddings.url, model: 'words-64' } },
     workerPools: {
@@ -176,6 +178,14 @@ it("gives KEDA all of a pool's backlog, and not only what is on the queue", asyn
   expect(await prometheus.query('sum(premise_contract_orders{name="shop.linger",phase="held"})')).toMatchObject([
     { value: SLOTS },
   ]);
+});
+
+it('writes a backup that is whole, and the erasure list, to their volumes', async () => {
+  const { process } = pods.start('CronJob', 'backup');
+  expect(await process.ended, process.stderr).toBe(0);
+  const [name = ''] = readdirSync(join(folder, 'backups'));
+  expect((await premiseJson(['admin', 'verify', join(folder, 'backups', name)])).status).toBe(0);
+  expect(readdirSync(join(folder, 'erasures'), { recursive: true }).length).toBeGreaterThanOrEqual(4);
 });
 
 it("meets an alert's condition for an unknown outcome, a service that is gone and a database that is behind", async () => {

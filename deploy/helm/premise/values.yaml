@@ -51,6 +51,15 @@ postgres:
       # Each replica of the manager, memory and belief opens up to 10.
       parameters: { max_connections: '200' }
 
+# See docs/operations.md. Each volume is a source, such as {persistentVolumeClaim: {claimName: archive}}.
+storage:
+  # For the log's past. Every pod of the manager, memory and belief writes to it, so it must be ReadWriteMany.
+  archiveVolume: {}
+  # For the erasure list, which a restore needs. Every memory pod writes to it.
+  erasuresVolume: {}
+  # A CronJob that writes each backup to a new file. Nothing deletes old ones.
+  backup: { volume: {}, schedule: '0 3 * * *' }
+
 # What every Deployment has, unless its own section below or its pool says otherwise.
 defaults:
   replicas: 2

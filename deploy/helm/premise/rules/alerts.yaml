@@ -63,3 +63,19 @@ groups:
         annotations:
           summary: No gateway answers, so clients and users' workers cannot reach Premise.
           runbook: docs/runbook.md#premisegatewaydown
+
+      - alert: PremiseOverloaded
+        expr: sum by (namespace, service) (increase(premise_log_overload_refusals_total[5m])) > 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: 'The {{ $labels.service }} service has been refusing new work for want of room.'
+          runbook: docs/runbook.md#premiseoverloaded
+
+      - alert: PremiseArchiveFailing
+        expr: sum by (namespace, service) (increase(premise_log_archive_failures_total[15m])) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The {{ $labels.service }} service cannot archive its log, so NATS is filling up.'
+          runbook: docs/runbook.md#premisearchivefailing

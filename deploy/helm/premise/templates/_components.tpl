@@ -51,10 +51,17 @@ it is), `component` (that end of its name) and `opsPort` (of the probes and metr
 {{- end -}}
 {{- end }}
 
-{{/* The migration job, in the shape of a component. It reaches the stores as the manager does. */}}
-{{- define "premise.migration" -}}
-{{- $fixed := dict "kind" "migrate" "component" "migrate" "connect" "nats" "args" (list "admin" "migrate") -}}
-{{- toYaml (mergeOverwrite (deepCopy .Values.defaults) $fixed) -}}
+{{/* The jobs as YAML, in the shape of components. */}}
+{{- define "premise.jobs" -}}
+{{- $args := dict "migrate" (list "admin" "migrate") -}}
+{{- if .Values.storage.backup.volume -}}
+  {{- $_ := set $args "backup" (list "admin" "backup" "/var/lib/premise/backups/$(POD_NAME).premise") -}}
+{{- end -}}
+{{- $all := dict -}}
+{{- range $kind, $each := $args -}}
+  {{- $_ := set $all $kind (mergeOverwrite (deepCopy $.Values.defaults) (dict "kind" $kind "component" $kind "connect" "nats" "args" $each)) -}}
+{{- end -}}
+{{- toYaml $all -}}
 {{- end }}
 
 {{/* Not empty if the component has the database and the master key. */}}

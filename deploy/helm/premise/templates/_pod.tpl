@@ -17,7 +17,7 @@ spec:
   automountServiceAccountToken: false
   # A Service named premise-grpc, say, would otherwise set PREMISE_GRPC_PORT.
   enableServiceLinks: false
-  {{- if eq $c.kind "migrate" }}
+  {{- if has $c.kind (list "migrate" "backup") }}
   restartPolicy: Never
   {{- else }}
   terminationGracePeriodSeconds: {{ add (default 20 $c.drainSeconds) 10 }}
@@ -38,6 +38,10 @@ spec:
     runAsNonRoot: true
     runAsUser: {{ int $c.runAsUser }}
     runAsGroup: {{ int $c.runAsUser }}
+    {{- if $settings.folders }}
+    fsGroup: {{ int $c.runAsUser }}
+    fsGroupChangePolicy: OnRootMismatch
+    {{- end }}
     seccompProfile: { type: RuntimeDefault }
   containers:
     - name: {{ $c.kind }}
@@ -74,12 +78,15 @@ spec:
         {{- range $name, $_ := $settings.mounts }}
         - { name: {{ $name }}, mountPath: /etc/premise/{{ $name }}, readOnly: true }
         {{- end }}
+        {{- range $name, $_ := $settings.folders }}
+        - { name: {{ $name }}, mountPath: /var/lib/premise/{{ $name }} }
+        {{- end }}
         {{- range $c.volumeMounts }}
         - {{ toJson . }}
         {{- end }}
   volumes:
     - { name: tmp, emptyDir: {} }
-    {{- range $name, $source := $settings.mounts }}
+    {{- range $name, $source := merge dict $settings.mounts $settings.folders }}
     - {{ set $source "name" $name | toJson }}
     {{- end }}
     {{- range $c.volumes }}

@@ -1,16 +1,22 @@
 {{/*
-What a component is told, as YAML with two maps. Takes the root and the component.
+What a component is told, as YAML with three maps. Takes the root and the component.
 `env` has each variable: text, or the {name, key} of a Secret. Those that are empty are left out of the container.
-`mounts` has the source of each volume that appears, read-only, under /etc/premise.
+`mounts` has the source of each volume that appears, read-only, under /etc/premise, and `folders` of each that
+is written, under /var/lib/premise.
 */}}
 {{- define "premise.settings" -}}
 {{- $root := index . 0 -}}
 {{- $c := index . 1 -}}
 {{- $env := dict "PREMISE_HOST" "0.0.0.0" "PREMISE_LOG_LEVEL" $root.Values.logLevel -}}
-{{- $s := dict "root" $root "c" $c "env" $env "mounts" dict -}}
+{{- $s := dict "root" $root "c" $c "env" $env "mounts" dict "folders" dict -}}
 {{- if $c.probes }}{{ $_ := set $env "PREMISE_HTTP_PORT" (toString (int $c.opsPort)) }}{{ end -}}
 {{- include (ternary "premise.settings.nats" "premise.settings.remote" (eq $c.connect "nats")) $s -}}
 {{- if include "premise.keepsLog" $c }}{{ include "premise.settings.log" $s }}{{ end -}}
+{{- if and $root.Values.storage.archiveVolume (or (include "premise.keepsLog" $c) (eq $c.kind "backup")) -}}
+  {{- $_ := set $s.folders "archive" $root.Values.storage.archiveVolume -}}
+  {{- $_ := set $env "PREMISE_ARCHIVE_DIR" "/var/lib/premise/archive" -}}
+{{- end -}}
+{{- if eq $c.kind "backup" }}{{ $_ := set $s.folders "backups" $root.Values.storage.backup.volume }}{{ end -}}
 {{- if has $c.kind (list "gateway" "manager" "memory" "worker") }}{{ include (printf "premise.settings.%s" $c.kind) $s }}{{ end -}}
 {{- if include "premise.traces" . -}}
   {{- $_ := set $env "OTEL_EXPORTER_OTLP_ENDPOINT" $root.Values.tracing.endpoint -}}
@@ -18,7 +24,7 @@ What a component is told, as YAML with two maps. Takes the root and the componen
   {{- $_ := set $env "OTEL_TRACES_SAMPLER" "parentbased_traceidratio" -}}
   {{- $_ := set $env "OTEL_TRACES_SAMPLER_ARG" (toString $root.Values.tracing.sampleRatio) -}}
 {{- end -}}
-{{- toYaml (pick $s "env" "mounts") -}}
+{{- toYaml (pick $s "env" "mounts" "folders") -}}
 {{- end }}
 
 {{/* A volume with one key of a Secret, as ca.crt. */}}
@@ -112,6 +118,10 @@ secret: { secretName: {{ .name | quote }}, items: [{ key: {{ .key | quote }}, pa
 {{- end }}
 
 {{- define "premise.settings.memory" -}}
+{{- if .root.Values.storage.erasuresVolume -}}
+  {{- $_ := set .folders "erasures" .root.Values.storage.erasuresVolume -}}
+  {{- $_ := set .env "PREMISE_ERASURES_DIR" "/var/lib/premise/erasures" -}}
+{{- end -}}
 {{- $_ := set .env "PREMISE_EMBEDDING_MODEL" .c.embedding.model -}}
 {{- $_ := set .env "PREMISE_EMBEDDING_URL" .c.embedding.url -}}
 {{- $_ := set .env "PREMISE_EMBEDDING_KEY" .c.embedding.keySecret -}}

@@ -10,5 +10,5 @@ metadata:
 spec:
   backoffLimit: 1
   activeDeadlineSeconds: {{ int .Values.migration.timeoutSeconds }}
-  template: {{- include "premise.pod" (list . (include "premise.migration" . | fromYaml)) | nindent 4 }}
+  template: {{- include "premise.pod" (list . (include "premise.jobs" . | fromYaml).migrate) | nindent 4 }}
 {{- end }}

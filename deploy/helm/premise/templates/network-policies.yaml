@@ -1,6 +1,6 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
-{{- $components := set (include "premise.components" . | fromYaml) "migrate" (include "premise.migration" . | fromYaml) }}
+{{- $components := merge (include "premise.components" . | fromYaml) (include "premise.jobs" . | fromYaml) }}
 {{- $onNats := list }}
 {{- $natsPorts := list }}
 {{- range .Values.nats.servers }}{{ $natsPorts = append $natsPorts (dict "port" (regexFind "[0-9]+$" . | int)) | uniq }}{{ end }}
