@@ -128,7 +128,7 @@ describe.concurrent('a remote worker', () => {
     });
     await serve([scribe]);
     expect((await client.run({ agent: 'scribe' })).result).toBe('The train is late');
-    expect(await client.memory.scope('notes').get('bus')).toMatchObject({ origin: 'agent' });
+    expect(await client.memory.scope('notes').get('bus')).toMatchObject({ origin: 'model' });
     expect(JSON.stringify(await client.beliefs.workspace('w').get('h'))).toContain('agent:scribe');
   });
 

@@ -109,17 +109,18 @@ export function routes(stage: Stage): void {
       Promise.all(Object.entries(reads).map(async ([name, body]) => ({ name, ...(await http(name, key, body)) })));
 
     const before = await readAll(owned.key.secret);
-    for (const { name, status, body } of before) {
-      expect([status, body.includes(MARK) || body.includes(owned.ended)], `${name}: ${body}`).toEqual([200, true]);
-    }
-    for (const { name, status, body } of await readAll(stranger.secret)) {
+    const unmarked = before.filter(({ body }) => !body.includes(MARK) && !body.includes(owned.ended));
+    expect(before.filter(({ status }) => status !== 200)).toEqual([]);
+    expect(unmarked.map(({ name }) => name)).toEqual(['GetCall', 'GetActivity', 'GetScope', 'GetWorkspace']);
+    for (const [index, { name, status, body }] of (await readAll(stranger.secret)).entries()) {
       expect([200, 403, 404], `${name}: ${body}`).toContain(status);
       expect(body, name).not.toContain(MARK);
+      expect(body, name).not.toBe(before[index]!.body);
       if (status === 200) expect(body, name).not.toContain(owned.ended);
     }
     for (const [name, [body, expected]] of Object.entries(writes)) {
       const { status, body: answer } = await http(name, stranger.secret, body);
-      expect([status, answer.includes(MARK)], `${name}: ${answer}`).toEqual([expected, false]);
+      expect.soft([status, answer.includes(MARK)], `${name}: ${answer}`).toEqual([expected, false]);
     }
     const steady = (answers: typeof before) =>
       answers.map(({ name, body }) => [
@@ -192,14 +193,11 @@ function requestsAbout({ key, ended, open, ask, lease }: Awaited<ReturnType<type
     ...{ GetNarrative: { workspace }, ExportWorkspace: { workspace } },
     Why: { subject: { kind: 'work_result', owner: ended } },
     Impact: { subject: { kind: 'memory', owner: scope, id: 'note' } },
+    ...{ GetCall: { id: ended, order: 1, call: 1 }, GetActivity: { workspace } },
+    ...{ GetScope: { scope }, GetWorkspace: { workspace } },
     ...{ GetCaller: {}, ListKeys: { tenant: 'owner' } },
   };
   const writes: Record<string, [object, number]> = {
-    // These reads hold no text that could be marked.
-    GetCall: [{ id: ended, order: 1, call: 1 }, 404],
-    GetActivity: [{ workspace }, 404],
-    GetScope: [{ scope }, 404],
-    GetWorkspace: [{ workspace }, 404],
     ListStuck: [{}, 200],
     CancelRun: [{ id: open }, 404],
     SettleStep: [{ id: open, stepId: 'pay', happened: true }, 404],
