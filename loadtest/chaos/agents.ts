@@ -37,5 +37,9 @@ export const clerk = specialist<Order>({
 /** Repairs a plan whose premise fell with one that does nothing. */
 export const standDown = planner({
   name: 'stand-down',
-  plan: () => ({ goal: 'Stand down', steps: [{ id: 'note', tool: 'look', input: '${input}' }], result: '${steps.note}' }),
+  plan: () => ({
+    goal: 'Stand down',
+    steps: [{ id: 'note', tool: 'look', input: '${input}' }],
+    result: '${steps.note}',
+  }),
 });

@@ -23,7 +23,12 @@ function ownerOf({ key }: Case): string {
 }
 
 function planOf(each: Case): PlanFile {
-  const step = (id: string, fields: Partial<StepFile>): StepFile => ({ id, input: '${input}', retries: RETRIES, ...fields });
+  const step = (id: string, fields: Partial<StepFile>): StepFile => ({
+    id,
+    input: '${input}',
+    retries: RETRIES,
+    ...fields,
+  });
   const around = (act: Partial<StepFile>): PlanFile => ({
     goal: 'Act once',
     steps: [
@@ -44,7 +49,9 @@ function planOf(each: Case): PlanFile {
       return {
         ...around({ tool: 'pay', approval: true, assumes: ['so'] }),
         planner: 'stand-down',
-        assumptions: { so: each.kind === 'corrected' ? `memory(${names}).current` : `belief(${names}).status == "VERIFIED"` },
+        assumptions: {
+          so: each.kind === 'corrected' ? `memory(${names}).current` : `belief(${names}).status == "VERIFIED"`,
+        },
       };
     default:
       return around({ tool: each.kind });
@@ -56,7 +63,9 @@ export async function play(each: Case, world: World): Promise<void> {
   const { clients } = world;
   const { key, ref, acknowledged } = each;
   await layPremise(each, clients);
-  const { id } = await clients.call((client, options) => client.submit({ key, plan: planOf(each), input: { ref } }, options));
+  const { id } = await clients.call((client, options) =>
+    client.submit({ key, plan: planOf(each), input: { ref } }, options),
+  );
   each.runId = id;
   acknowledged.push('run');
   for (let looks = 1; !each.ending; looks++) {
@@ -77,7 +86,9 @@ async function layPremise(each: Case, clients: Clients): Promise<void> {
     acknowledged.push('memory');
   } else if (kind === 'retracted') {
     await clients.call((client, options) => client.beliefs.workspace(owner).add(id, options));
-    await clients.call((client, options) => client.beliefs.workspace(owner).report({ id, hypothesis: id, score: 1 }, options));
+    await clients.call((client, options) =>
+      client.beliefs.workspace(owner).report({ id, hypothesis: id, score: 1 }, options),
+    );
     acknowledged.push('evidence');
   }
 }
@@ -90,13 +101,15 @@ async function answer(each: Case, askId: string, clients: Clients): Promise<void
   if (kind !== 'approved') {
     await clients.call<unknown>((client, options) =>
       kind === 'corrected'
-        ? client.memory.scope(owner).correct(key, { text: `${key} fell`, ...options })
+        ? client.memory.scope(owner).correct(key, `${key} fell`, options)
         : client.beliefs.workspace(owner).retract({ ids: [key], key: `retract-${key}`, ...options }),
     );
     acknowledged.push('withdrawal');
   }
   each.approvedAtMs = Date.now();
-  await clients.call((client, options) => client.asks.approve(askId, options)).then(() => acknowledged.push('approval'), ignoring('already_closed'));
+  await clients
+    .call((client, options) => client.asks.approve(askId, options))
+    .then(() => acknowledged.push('approval'), ignoring('already_closed'));
 }
 
 /** As a person would: by asking the bank. */
@@ -120,12 +133,14 @@ export async function lookUp(each: Case, clients: Clients, listed: ReadonlySet<s
   const run = await read(runId, (client, options) => client.get(runId, options));
   const ask = await read(askId, (client, options) => client.asks.get(askId ?? '', options));
   const record = await read(kind === 'corrected', (client, options) => client.memory.scope(owner).get(key, options));
-  const belief = await read(kind === 'retracted', (client, options) => client.beliefs.workspace(owner).get(key, options));
+  const belief = await read(kind === 'retracted', (client, options) =>
+    client.beliefs.workspace(owner).get(key, options),
+  );
   const [evidence] = belief?.evidence ?? [];
   return {
     ...{ run: run && endingOf(run), listed: listed.has(runId), approval: ask?.status },
     memory: record && (record.text === `${key} fell` ? 'corrected' : 'standing'),
-    evidence: evidence && (evidence.retractedAt ? 'retracted' : 'standing'),
+    evidence: evidence && (evidence.retracted ? 'retracted' : 'standing'),
   };
 }
 

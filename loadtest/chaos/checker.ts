@@ -10,7 +10,15 @@ export const RESUME_WITHIN_MS: Partial<Record<FaultKind, number>> = { 'kill-mana
 const HARMLESS: readonly FaultKind[] = ['stop-manager', 'rolling-restart'];
 
 export interface Violation {
-  readonly kind: 'lost_write' | 'repeated_effect' | 'superseded_effect' | 'unapproved_effect' | 'stuck' | 'failed' | 'slow_recovery' | 'crash';
+  readonly kind:
+    | 'lost_write'
+    | 'repeated_effect'
+    | 'superseded_effect'
+    | 'unapproved_effect'
+    | 'stuck'
+    | 'failed'
+    | 'slow_recovery'
+    | 'crash';
   readonly about: string;
   readonly detail: string;
 }

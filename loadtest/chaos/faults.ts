@@ -50,13 +50,29 @@ export class Faults {
       case 'database-disk':
         return this.kill([database], () => installation.startEmptyDatabase());
       case 'pause':
-        return this.hold([dice.pick(hosts)], (host) => host.signal('SIGSTOP'), (host) => host.signal('SIGCONT'));
+        return this.hold(
+          [dice.pick(hosts)],
+          (host) => host.signal('SIGSTOP'),
+          (host) => host.signal('SIGCONT'),
+        );
       case 'isolate':
-        return this.hold([dice.pick(hosts)], (host) => network.cut([host], hosts.filter((each) => each !== host)), () => network.heal());
+        return this.hold(
+          [dice.pick(hosts)],
+          (host) =>
+            network.cut(
+              [host],
+              hosts.filter((each) => each !== host),
+            ),
+          () => network.heal(),
+        );
       case 'split': {
         const side = [dice.pick(brokers), dice.pick(managers), dice.pick(installation.replicasOf('worker'))];
         const others = hosts.filter((each) => !side.includes(each));
-        return this.hold(side, (host) => network.cut([host], others), () => network.heal());
+        return this.hold(
+          side,
+          (host) => network.cut([host], others),
+          () => network.heal(),
+        );
       }
       case 'clock-skew':
         return this.hold(

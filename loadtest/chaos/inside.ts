@@ -23,7 +23,8 @@ const violations: Violation[] = await trial
   .then(violationsIn, (error: unknown) => [{ kind: 'stuck', about: 'the installation', detail: messageOf(error) }]);
 const { cases, faults } = trial;
 if (options.judgesTime) violations.push(...slowRecoveries(faults));
-for (const { name, crash } of installation.hosts) if (crash) violations.push({ kind: 'crash', about: name, detail: crash });
+for (const { name, crash } of installation.hosts)
+  if (crash) violations.push({ kind: 'crash', about: name, detail: crash });
 await Promise.all(installation.hosts.map((host) => host.end('SIGKILL')));
 if (violations.length === 0) rmSync(folder, { recursive: true, maxRetries: 5 });
 else writeFileSync(join(folder, 'history.json'), JSON.stringify({ cases, faults, bank }));

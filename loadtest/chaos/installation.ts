@@ -60,7 +60,8 @@ export class Installation {
       ...{ PREMISE_NATS_REPLICAS: '3', PREMISE_PARTITIONS: String(PARTITIONS), PREMISE_ADMIN_KEY: adminKey },
       ...{ PREMISE_BUILT_IN_AGENTS: 'off', PREMISE_EMBEDDING_MODEL: 'off' },
     };
-    for (const name of SERVICES) for (const host of this.replicasOf(name)) this.startService(host, ['serve', name], env);
+    for (const name of SERVICES)
+      for (const host of this.replicasOf(name)) this.startService(host, ['serve', name], env);
     await this.healthy();
 
     const gateways = this.replicasOf('gateway').map(
@@ -84,7 +85,9 @@ export class Installation {
   async healthy(): Promise<void> {
     const giveUpAtMs = performance.now() + HEALTH_PATIENCE_MS;
     for (const host of [...this.brokers, ...this.services]) {
-      const url = this.brokers.includes(host) ? `http://${host.address}:8222/healthz` : `http://${host.address}:80/readyz`;
+      const url = this.brokers.includes(host)
+        ? `http://${host.address}:8222/healthz`
+        : `http://${host.address}:80/readyz`;
       while (host.running && !(await answers(url))) {
         if (performance.now() > giveUpAtMs) throw new Error(`${host.name} did not recover`);
         await sleep(systemClock, 100);
@@ -130,7 +133,11 @@ export class Installation {
     const node = [process.execPath, '--import', built('skewed-clock.js')];
     host.start([...node, built('../../apps/cli/main.js'), ...args], {
       ...{ PREMISE_HOST: host.address, PREMISE_HTTP_PORT: '8080', PREMISE_OPS_PORT: '80', ...env },
-      ...{ PREMISE_LOAD: built('agents.js'), BANK_URL: `http://${HUB}:${BANK_PORT}`, CLOCK_FILE: this.clockFileOf(host) },
+      ...{
+        PREMISE_LOAD: built('agents.js'),
+        BANK_URL: `http://${HUB}:${BANK_PORT}`,
+        CLOCK_FILE: this.clockFileOf(host),
+      },
     });
   }
 

@@ -39,7 +39,10 @@ const namespaces = [
   ...(process.getuid?.() === 0 ? [] : ['--map-root-user']),
   ...['--net', '--mount', '--pid', '--fork', '--kill-child', '--mount-proc'],
 ];
-const trial = spawnSync('unshare', [...namespaces, 'ip', 'link', 'add', 'a', 'type', 'veth'], { env, encoding: 'utf8' });
+const trial = spawnSync('unshare', [...namespaces, 'ip', 'link', 'add', 'type', 'veth'], {
+  env,
+  encoding: 'utf8',
+});
 if (trial.status !== 0) {
   const cause = trial.error?.message ?? trial.stderr.trim();
   refuse('setup_failed', `chaos needs Linux with unshare and iproute2, and root or user namespaces: ${cause}`);
@@ -56,7 +59,10 @@ const options: ChaosOptions = {
   ),
   postgresBin:
     findPostgresBin() ??
-    refuse('setup_failed', 'chaos needs a Postgres server with pgvector: set PREMISE_TEST_POSTGRES_BIN to its programs'),
+    refuse(
+      'setup_failed',
+      'chaos needs a Postgres server with pgvector: set PREMISE_TEST_POSTGRES_BIN to its programs',
+    ),
 };
 const inside = [process.execPath, fileURLToPath(new URL('inside.js', import.meta.url)), JSON.stringify(options)];
 process.exit(spawnSync('unshare', [...namespaces, ...inside], { env, stdio: 'inherit' }).status ?? 1);

@@ -71,7 +71,12 @@ export class Trial {
   }
 
   private progress(): Promise<boolean> {
-    return within(systemClock, STUCK_AFTER_MS, this.caseEnded.next().then(() => true), () => false);
+    return within(
+      systemClock,
+      STUCK_AFTER_MS,
+      this.caseEnded.next().then(() => true),
+      () => false,
+    );
   }
 
   /** Every kind comes once before any comes again. */
@@ -79,7 +84,7 @@ export class Trial {
     const { seed, faults: wanted, kinds } = this.options;
     const dice = new Dice(`faults ${seed}`);
     const faults = new Faults(this.installation, dice, this.clients.get(TENANTS[0]) as Clients);
-    for (let round: FaultKind[] = []; this.faults.length < wanted; ) {
+    for (let round: FaultKind[] = []; this.faults.length < wanted;) {
       await sleep(systemClock, CALM_MS);
       this.calm.fire();
       await this.backlogCleared();
@@ -89,7 +94,9 @@ export class Trial {
       const resumed = fault.resumedInMs === undefined ? '' : `, resumed in ${fault.resumedInMs} ms`;
       const what = `${fault.kind} ${fault.hosts.length > 3 ? 'of all' : fault.hosts.join(', ')}`;
       const load = `${this.cases.length} runs, ${this.open} open`;
-      console.error(`${new Date(fault.fromMs).toISOString()} ${this.faults.length}/${wanted} ${what}: ${fault.toMs - fault.fromMs} ms${resumed}; ${load}`);
+      console.error(
+        `${new Date(fault.fromMs).toISOString()} ${this.faults.length}/${wanted} ${what}: ${fault.toMs - fault.fromMs} ms${resumed}; ${load}`,
+      );
     }
   }
 
@@ -102,7 +109,7 @@ export class Trial {
     const readers = this.clientsUntil(AbortSignal.timeout(STUCK_AFTER_MS + 50 * this.cases.length));
     const listed = new Set<string>();
     for (const clients of readers.values()) {
-      for (let pageToken: string | null = ''; pageToken !== null; ) {
+      for (let pageToken: string | null = ''; pageToken !== null;) {
         const asked: { pageSize: number; pageToken: string } = { pageSize: 1_000, pageToken };
         const page = await clients.call((client, options) => client.list({ ...asked, ...options }));
         for (const { id } of page.runs) listed.add(id);

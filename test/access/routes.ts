@@ -111,7 +111,7 @@ export function routes(stage: Stage): void {
     const before = await readAll(owned.key.secret);
     const unmarked = before.filter(({ body }) => !body.includes(MARK) && !body.includes(owned.ended));
     expect(before.filter(({ status }) => status !== 200)).toEqual([]);
-    expect(unmarked.map(({ name }) => name)).toEqual(['GetCall', 'GetActivity', 'GetScope', 'GetWorkspace']);
+    expect(unmarked.map(({ name }) => name)).toEqual(['GetCall', 'GetActivity', 'GetScope']);
     for (const [index, { name, status, body }] of (await readAll(stranger.secret)).entries()) {
       expect([200, 403, 404], `${name}: ${body}`).toContain(status);
       expect(body, name).not.toContain(MARK);
@@ -212,18 +212,18 @@ function requestsAbout({ key, ended, open, ask, lease }: Awaited<ReturnType<type
     ReviseMemory: [{ scope, id: 'note', revision: 'forget' }, 404],
     RetractEvidence: [{ workspace, ids: ['result'] }, 404],
     RenewLease: [{ workspace, lease }, 404],
-    ReleaseLease: [{ workspace, lease }, 404],
     ReportEvidence: [{ workspace, evidence: [{ hypothesis: 'idea', score: 0 }] }, 404],
-    NextExperiment: [{ workspace, taker: { reporter: 'me' } }, 404],
     CreateKey: [{ tenant: 'owner', name: 'mine', roles: ['reader'] }, 403],
     RevokeKey: [{ tenant: 'owner', id: key.id }, 403],
-    // These make something of the same name, which is the stranger's own.
+    // These act on something of the same name, which is the stranger's own.
+    ReleaseLease: [{ workspace, lease }, 200],
+    NextExperiment: [{ workspace, taker: { reporter: 'me' } }, 200],
     SubmitRun: [{ key: 'same-key', plan: '{goal: Mine, steps: [{id: a, tool: echo}]}', wait: true }, 200],
     PutTrigger: [{ spec: { name: 'hook', webhook: { auth: 'bearer' }, agent: 'clerk' } }, 200],
     Remember: [{ scope, overwrite: true, records: [{ id: 'note', body: { text: 'The harbour is mine' } }] }, 200],
     AddReadings: [{ scope, readings: [{ series: 's', timeMs: Date.now(), values: { x: 1 } }] }, 200],
     SetConsent: [{ scope, subject: 'ann', granted: false }, 200],
-    SetMemoryPolicy: [{ scope, policy: { maxRecords: 1 } }, 200],
+    SetMemoryPolicy: [{ scope, policy: { maxRecords: 10 } }, 200],
     RecordEffectKey: [{ name: 'refund:1' }, 200],
     CompactScope: [{ scope }, 200],
     EraseSubject: [{ subject: 'ann' }, 200],
