@@ -1,4 +1,5 @@
 goal: Find the sales to plan for in the next quarter, if they are certain enough
+# region steps
 steps:
   - { id: demand, tool: forecast, files: '${files}', input: { horizon: 3 } }
   - id: gate
@@ -8,4 +9,5 @@ steps:
     when: steps.gate.passed
     tool: calculator
     input: { expression: 'round(${steps.gate.estimate} / 3)' }
+# endregion
 result: { verdict: '${steps.gate}', monthly: '${has(steps.monthly) ? steps.monthly.result : null}' }

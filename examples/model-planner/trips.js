@@ -2,7 +2,12 @@
 //   premise run trips --load examples/model-planner/trips.js --input '{"task": "Get me to Lyon, by train if it runs"}'
 //   premise run cheapest-trip --load examples/model-planner/trips.js --input '{"task": "Get me to Lyon"}'
 import { tool } from 'premise';
-import { modelPlanner, treeSearch } from 'premise/agents';
+// #region planner
+import { modelPlanner } from 'premise/agents';
+// #endregion
+// #region search
+import { treeSearch } from 'premise/agents';
+// #endregion
 
 // Stands in for the operators.
 const services = {
@@ -38,17 +43,21 @@ export const book = tool({
   run: ({ service }, { idempotencyKey }) => ({ ticket: `${service}-${idempotencyKey.slice(0, 6)}` }),
 });
 
-const shared = {
+// #region planner
+export const trips = modelPlanner({
+  name: 'trips',
   instructions: 'Check a service, and book it only if it is available.',
   tools: [check, book],
   budget: { steps: 30, tokens: 50_000 },
-};
+});
+// #endregion
 
-export const trips = modelPlanner({ name: 'trips', ...shared });
-
+// #region search
 export const cheapestTrip = treeSearch({
   name: 'cheapest-trip',
-  ...shared,
+  instructions: 'Check a service, and book it only if it is available.',
+  tools: [check, book],
+  budget: { steps: 30, tokens: 50_000 },
   // `effect` is the booking that a candidate would make. None is made until the search is over.
   verifier({ effect }) {
     const found = serviceNamed(effect?.input.service);
@@ -56,3 +65,4 @@ export const cheapestTrip = treeSearch({
     return found.price <= 30 ? 1 : { score: 0.6, critique: `It costs ${found.price}. Look for a cheaper way.` };
   },
 });
+// #endregion

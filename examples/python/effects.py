@@ -5,6 +5,7 @@ from premise import Client, Context, Found, Worker, WorkError, tool
 bookings: dict[str, str] = {}  # Stands for a hotel's own records
 
 
+# region effects
 @tool(effect=True)
 def unbook(output: str) -> None:
     del bookings[output]
@@ -25,6 +26,8 @@ def find_booking(ctx: Context) -> Found | None:
 def fly() -> None:
     raise WorkError("the flight is full", retry=False, happened=False)
 
+
+# endregion
 
 PLAN = """
 goal: Go to Nice

@@ -16,6 +16,7 @@ async def fare(city: str) -> Fare:
     return Fare(city=city, euros=10 * len(city))
 
 
+# region agent
 @specialist(tools=[fare])
 async def trip(cities: list[str], ctx: AsyncAgentContext) -> dict[str, str]:
     fares = await asyncio.gather(*(ctx.call(fare, city=city) for city in cities))
@@ -29,6 +30,9 @@ async def trip(cities: list[str], ctx: AsyncAgentContext) -> dict[str, str]:
     city = await ctx.journal("compare", compare)
     seat = await ctx.ask(f"Which seat to {city}?", returns=Literal["aisle", "window"])
     return {"city": city, "seat": seat}
+
+
+# endregion
 
 
 async def main() -> None:

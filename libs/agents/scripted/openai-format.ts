@@ -19,14 +19,19 @@ const message = z.discriminatedUnion('role', [
 ]);
 const tool = z.strictObject({
   type: z.literal('function'),
-  function: z.strictObject({ name, description: z.string().optional(), parameters: objectSchema }),
+  function: z.strictObject({
+    name,
+    description: z.string().optional(),
+    parameters: objectSchema,
+    strict: z.boolean().optional(),
+  }),
 });
 const format = z.strictObject({
   type: z.literal('json_schema'),
   json_schema: z.strictObject({ name, schema: objectSchema, strict: z.boolean().optional() }),
 });
 
-/** The part of the Chat Completions API that Premise uses. */
+/** The part of the Chat Completions API that Premise, LangChain and OpenAI Agents use for text and tools. */
 const request = z
   .strictObject({
     model: z.string().min(1),

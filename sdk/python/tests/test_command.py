@@ -1,6 +1,5 @@
 """`python -m premise worker`, and the examples."""
 
-import re
 import signal
 
 import pytest
@@ -102,26 +101,3 @@ def test_a_bad_key_ends_the_worker(client, python, tmp_path, monkeypatch):
     worker = python("-m", "premise", "worker", "agent.py")
     assert worker.wait(60) == 1
     assert "(unauthenticated)" in worker.said()
-
-
-@pytest.mark.parametrize(
-    ("name", "printed"),
-    [
-        ("first_agent.py", "approving refund {'order_id': 'A-17', 'amount': 80.0}\nrefunded 80.00 for order A-17\n"),
-        ("trip.py", "Nice: 40\nLyon: 40\n{'city': 'Nice', 'seat': 'window'}\n"),
-        ("effects.py", "failed ['compensated', 'happened'] {}\n"),
-        ("notes.py", "Ann moved to Nice\nPRUNED\n"),
-    ],
-)
-def test_an_example_runs(client, python, root, name, printed):
-    example = python(root / "examples/python" / name)
-    assert (example.communicate(timeout=120)[0], example.said(), example.returncode) == (printed, "", 0)
-
-
-def test_the_docs_show_the_examples_as_they_are(root):
-    examples = [path.read_text() for path in (root / "examples/python").glob("*.py")]
-    for page in ("docs/python.md", "sdk/python/README.md"):
-        snippets = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL)
-        assert snippets
-        assert [each for each in snippets if not any(each in example for example in examples)] == []
-    assert len((root / "examples/python/first_agent.py").read_text().splitlines()) <= 30

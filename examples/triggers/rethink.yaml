@@ -1,0 +1,3 @@
+name: rethink
+beliefs: { workspace: launch, statuses: [INVALIDATED, NEEDS_REVISION] } # without statuses, any
+agent: reviewer
