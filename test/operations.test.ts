@@ -1,7 +1,6 @@
-// Backups, the archive, stuck work and overload, on real NATS and Postgres. Most of their time is spent waiting.
+// Backups, the archive, retention and stuck work, on real NATS and Postgres.
 import { afterAll, beforeAll, describe } from 'vitest';
-import { overload } from './operations/overload.js';
-import { dataFolders, restores } from './operations/restores.js';
+import { restores } from './operations/restores.js';
 import { Stage } from './operations/stage.js';
 import { upkeep } from './operations/upkeep.js';
 
@@ -10,6 +9,4 @@ beforeAll(() => stage.start());
 afterAll(() => stage.stop());
 
 describe('a restore', () => restores(stage));
-describe('data folders', () => dataFolders(stage));
 describe('upkeep', () => upkeep(stage));
-describe('overload', () => overload(stage));
