@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, type TestContext } from 'vitest';
 import { MemoryServiceDefinition } from '#lib/contracts/generated/premise/v1/memory_service.js';
-import { Contract, ContractKind } from '#lib/contracts/generated/premise/v1/worker.js';
+import { Contract, ContractKind, Offer } from '#lib/contracts/generated/premise/v1/worker.js';
 import { encodeToBuffer } from '#lib/contracts/grpc.js';
 import { recordingLogger } from '#lib/log/testing/recording-logger.js';
 import { serve, specialist, tool, type Definition, type ServeOptions } from '#lib/sdk/index.js';
@@ -90,6 +90,23 @@ describe.concurrent('a remote worker', () => {
     await expect(RawWorker.open(other.connection, [], { contracts })).rejects.toMatchObject({ code: 'forbidden' });
   });
 
+  it('cannot set the terms on which an agent of the installation causes an effect', async (context) => {
+    const { name, client, serve } = await newTenant(context);
+    await serve([tool({ name: 'pay', effect: true, idempotent: true, run: () => 'nothing' })]);
+    const ledger = join(cluster.folder, `${name}-ledger`);
+    const steps = [{ id: 'clerk', specialist: 'clerk', tools: ['add', 'pay'], input: { ledger, go: cluster.folder } }];
+    const run = await client.run({ plan: { goal: 'Pay', steps } });
+    expect([run.status, readLedger(ledger, 'pay')]).toEqual(['failed', []]);
+    expect(JSON.stringify(run)).toContain('premise agents remove pay');
+  });
+
+  it('fails a call on a stream that has ended, which nothing would answer', async (context) => {
+    const worker = await (await newTenant(context)).raw('job');
+    worker.close();
+    await worker.stream.ended;
+    await expect(worker.claim(Offer.create())).rejects.toMatchObject({ code: 'unavailable' });
+  });
+
   it('reaches memory only as the agent of an attempt that it holds', async (context) => {
     const tenant = await newTenant(context);
     const worker = await tenant.raw('job');
@@ -168,10 +185,12 @@ describe.concurrent('a remote worker', () => {
 
   it('stops when its key is revoked', async (context) => {
     const { client, key, serve } = await newTenant(context);
-    const worker = await serve([tool({ name: 'job', run: () => 1 })]);
+    const lines: string[] = [];
+    const worker = await serve([tool({ name: 'job', run: () => 1 })], { logger: recordingLogger(lines) });
     const stopped = expect(worker.stopped).rejects.toMatchObject({ code: 'unauthenticated' });
     await client.keys.revoke(key.id);
     await stopped;
+    expect(lines.at(-1)).toMatch(/^the worker has stopped .*revoked/);
     await expect(serve([tool({ name: 'job', run: () => 1 })])).rejects.toThrow('the API key has been revoked');
   });
 

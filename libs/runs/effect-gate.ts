@@ -46,6 +46,13 @@ export function* gate(turn: Turn, order: Order, holder: string, request: Gate, r
   if (order.holder !== holder) return refuse(RefusalKind.ATTEMPT_OVER);
   const { tools, isolated } = termsOf(turn, order);
   if (isolated || !tools.includes(tool)) return refuse(RefusalKind.TOOL_NOT_ALLOWED);
+  // The installation's worker would run its own tool, under the approval, key and cost that the tenant has written.
+  if (order.assignee.shared && !turn.contractOf(order, tool).shared) {
+    const { name } = order.assignee;
+    const remedy = `serve ${name} beside it, or run \`premise agents remove ${tool}\``;
+    const message = `${name} can call only the installation's ${tool}, which the tenant's own has replaced; ${remedy}`;
+    return { ...refuse(RefusalKind.INVALID), message };
+  }
   try {
     const clearance = yield* clear(turn, order, call);
     if (clearance.is === 'barred') return { ...refuse(clearance.refused.refusal), ...clearance.refused };

@@ -1,5 +1,5 @@
 import { limits } from '#lib/contracts/limits.js';
-import { PremiseError } from '#lib/platform/errors.js';
+import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import { whenAborted } from '#lib/platform/stop-signal.js';
 import { activeTracer, startTracing } from '#lib/platform/tracing.js';
@@ -63,6 +63,8 @@ export async function serve(definitions: Iterable<Definition>, options: ServeOpt
     .finally(() => Promise.all([closeTools(all), activeTracer()?.flush()]));
   const tenant = await Promise.race([worker.welcomed, stopped]);
   if (typeof tenant !== 'string') throw signal?.reason;
+  // A program that never looks at `stopped` would just end.
+  stopped.catch((error: unknown) => logger.error({ cause: messageOf(error) }, 'the worker has stopped'));
   return {
     tenant,
     stopped,

@@ -20,11 +20,12 @@ export class WorkStream {
   private outgoing: Uint8Array[] = [];
   private outgoingBytes = 0;
   private calls = 0;
+  private lost: WorkerAnswer['answer'];
 
   private constructor(private readonly duplex: Duplex) {
     this.ended = duplex.ended.then((reason) => {
-      const lost = { $case: 'failure', value: { code: 'unavailable', message: reason.message } } as const;
-      for (const answer of this.unanswered.values()) answer(lost);
+      this.lost = { $case: 'failure', value: { code: 'unavailable', message: reason.message } };
+      for (const answer of this.unanswered.values()) answer(this.lost);
       this.unanswered.clear();
       return reason;
     });
@@ -57,13 +58,15 @@ export class WorkStream {
 
   call(call: Omit<WorkerCall, 'id'>): Promise<Answer> {
     return new Promise((resolve, reject) => {
-      const id = ++this.calls;
-      this.send({ calls: [{ ...call, id }] });
-      this.unanswered.set(id, (answer) =>
+      const settle = (answer: WorkerAnswer['answer']): void =>
         answer?.$case === 'failure'
           ? reject(PremiseError.fromWire(answer.value.code, answer.value.message))
-          : resolve(answer),
-      );
+          : resolve(answer);
+      // The last answer may lead to a call before the worker has heard of the end.
+      if (this.lost) return settle(this.lost);
+      const id = ++this.calls;
+      this.send({ calls: [{ ...call, id }] });
+      this.unanswered.set(id, settle);
     });
   }
 
