@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { encode } from '#lib/contracts/codec.js';
 import { Contract, ContractKind } from '#lib/contracts/generated/premise/v1/worker.js';
 import type { WorkerHello } from '#lib/contracts/generated/premise/v1/worker_service.js';
@@ -33,7 +34,11 @@ export async function registerWorker(
   const added = current.filter(({ name }) => !known.has(name));
   if (known.size + added.length > limits.tenantContracts) throw tooMany();
   const offered = resumed ? added : current;
-  offered.forEach(checkSchemas);
+  for (const contract of offered) {
+    checkSchemas(contract);
+    // A thousand large schemas in one turn would hold up every tenant's heartbeats.
+    await setImmediate();
+  }
   if (offered.length > 0) await registry.offer(tenant, offered);
   return contracts;
 }
