@@ -39,13 +39,14 @@ export class Channel {
     private readonly options: ChannelOptions = {},
   ) {
     const { keepaliveMs = 30_000, over } = options;
-    const { server, credentials, isLocal } = (this.endpoint = new Endpoint(connection));
+    const { server, credentials, channelOptions, isLocal } = (this.endpoint = new Endpoint(connection));
     this.server = server;
     this.closing = over?.closing ?? new AbortController();
     this.calls = over?.calls ?? new Set();
     this.grpc =
       over?.grpc ??
       new GrpcClient(`dns:${server}`, credentials, {
+        ...channelOptions,
         'grpc.max_receive_message_length': -1,
         'grpc.initial_reconnect_backoff_ms': 100,
         'grpc.max_reconnect_backoff_ms': 1_000,

@@ -1,12 +1,14 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
-import { connect } from 'node:tls';
-import { credentials, type ChannelCredentials } from '@grpc/grpc-js';
+import { checkServerIdentity, connect, type PeerCertificate } from 'node:tls';
+import { credentials, type ChannelCredentials, type ChannelOptions } from '@grpc/grpc-js';
 import { DEFAULT_GRPC_PORT, isLoopback } from '#lib/platform/address.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
 
 const PROBE_MS = 2_000;
+/** gRPC always sends a server name, and TLS forbids an address there. RFC 2606 keeps this one from every server. */
+const NO_NAME = 'premise.invalid';
 const ADDRESS = /^(\[[\da-f:.]+\]|[\w.-]+):(\d{1,5})$/i;
 
 /** How a client or a worker reaches a gateway. */
@@ -27,6 +29,8 @@ export class Endpoint {
   readonly server: string;
   readonly isLocal: boolean;
   readonly credentials: ChannelCredentials;
+  /** What a channel needs besides the credentials. */
+  readonly channelOptions: ChannelOptions;
   private readonly target: { host: string; port: number; usesTls: boolean; ca: Buffer | undefined };
   private readonly apiKey: NonNullable<ConnectionOptions['apiKey']>;
 
@@ -40,8 +44,11 @@ export class Endpoint {
     this.apiKey = apiKey ?? process.env.PREMISE_API_KEY ?? '';
     const wanted = tls ?? tlsSetting() ?? (!this.isLocal || Boolean(process.env.PREMISE_TLS_CA));
     const ca = wanted ? authoritiesOf(wanted === true ? undefined : wanted.ca) : undefined;
-    this.credentials = wanted ? credentials.createSsl(ca) : credentials.createInsecure();
-    this.target = { host: host.replace(/^\[|\]$/g, ''), port: Number(port), usesTls: wanted !== false, ca };
+    const bare = host.replace(/^\[|\]$/g, '');
+    const checks = { checkServerIdentity: (_: string, found: PeerCertificate) => checkServerIdentity(bare, found) };
+    this.credentials = wanted ? credentials.createSsl(ca, null, null, checks) : credentials.createInsecure();
+    this.channelOptions = wanted && isIP(bare) ? { 'grpc.ssl_target_name_override': NO_NAME } : {};
+    this.target = { host: bare, port: Number(port), usesTls: wanted !== false, ca };
   }
 
   /** gRPC does not say why it cannot connect, and the cause is often that the two ends differ over TLS. */
