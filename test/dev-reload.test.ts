@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync 
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { Client } from '#lib/sdk/index.js';
+import { Client, serve, tool } from '#lib/sdk/index.js';
 import { premise, PremiseProcess } from './support/cli.js';
 import { eventually } from './support/eventually.js';
 
@@ -96,6 +96,17 @@ it('reloads an agent file, and names no --load that was not typed', async () => 
   expect(stderr).not.toContain('--load is ignored');
 });
 
+it('takes back a name that another worker has left on record, and none that one still serves', async () => {
+  const other = (name: string) => serve([tool({ name, run: () => 'remote' })], { server: client.server });
+  const [gone, staying] = [await other('say'), await other('pid')];
+  await gone.stop();
+  await edited(() => write('word.ts', `export const word = 'four';`));
+  await says('four');
+  expect(await resultOf('pid')).toBe('remote');
+  await staying.stop();
+  await client.removeAgent('pid');
+});
+
 it('starts its worker again after a crash, and leaves none behind', async () => {
   const crashed = (await resultOf('pid')) as number;
   await edited(() => process.kill(crashed, 'SIGKILL'), /started again/);
@@ -103,4 +114,16 @@ it('starts its worker again after a crash, and leaves none behind', async () => 
   expect(await dev.stop('SIGINT')).toBe(0);
   expect(() => process.kill(pid, 0)).toThrow('ESRCH');
   expect(dev.stdout.trimEnd().split('\n')).toHaveLength(1);
+});
+
+it('starts with nothing of its own to serve, for a worker that is remote', async () => {
+  const env = { PREMISE_BUILT_IN_AGENTS: 'off', PREMISE_DATA: join(cwd, 'bare') };
+  dev = new PremiseProcess(['dev', '--json', '--port', '0', '--http-port', '0'], { cwd, env });
+  await eventually('dev', () => dev.stdout.endsWith('\n') || !dev.running);
+  expect(dev.stdout).toContain('"grpc"');
+  client.close();
+  client = new Client({ server: JSON.parse(dev.stdout).grpc });
+  const worker = await serve([tool({ name: 'say', run: () => 'remote' })], { server: client.server });
+  expect(await resultOf('say').finally(() => worker.stop())).toBe('remote');
+  expect(await dev.stop('SIGINT')).toBe(0);
 });

@@ -82,14 +82,17 @@ export async function startHost({ dataDir, resetDatabase, signal, ...options }: 
     const belief = await start('belief', code.startBelief).catch(withRemedy);
     const manager = await start('manager', code.startManager).catch(withRemedy);
     const startWorker = reload && rest ? code.startReloadingWorker : code.startWorker;
-    const worker = options.worker && (await start('worker', (each) => startWorker(each, options.worker === 'working')));
+    const manner = { takesWork: options.worker === 'working', reclaimsNames: rest !== '' };
+    // With nothing to serve here, the workers are Python's or remote.
+    const serves = options.worker && (rest !== '' || code.loadConfig(code.WorkerConfig, env).builtInAgents === 'on');
+    const worker = serves ? await start('worker', (each) => startWorker(each, manner)) : undefined;
     const gateway = await start('gateway', code.startGateway);
     teardown.add(() => withdrawAddress(dataDir));
     // The worker stops first, so that other commands are answered while it drains.
     if (worker)
       teardown.add(() => noteIfSlow(worker.stop(), drainNotice(code.loadConfig(code.WorkerConfig, env), signal)));
     const python =
-      worker && files.length > 0
+      options.worker && files.length > 0
         ? await startPythonWorker({ files, env: given, server: gateway.address, reload })
         : undefined;
     teardown.add(() => python?.stop());
@@ -100,9 +103,9 @@ export async function startHost({ dataDir, resetDatabase, signal, ...options }: 
       return true;
     };
     const finishWork = async (): Promise<void> => {
-      if (!worker || signal.aborted) return;
+      if (!options.worker || signal.aborted) return;
       const finished = Promise.race([
-        Promise.all([worker.finishWork(), python?.stop()]),
+        Promise.all([worker?.finishWork(), python?.stop()]),
         whenAborted(signal),
         infrastructure.failed,
       ]);

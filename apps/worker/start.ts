@@ -7,7 +7,7 @@ import { BusClient } from '#lib/log/bus/bus-client.js';
 import { callMethod } from '#lib/log/bus/caller.js';
 import { ContractRegistry } from '#lib/log/contract-registry.js';
 import { Nats, untilReachable } from '#lib/log/jetstream/connection.js';
-import { WorkQueue } from '#lib/log/work-queue.js';
+import { laneSubject, WorkQueue } from '#lib/log/work-queue.js';
 import { systemClock } from '#lib/platform/clock.js';
 import { loadConfig, ServiceConfig } from '#lib/platform/config.js';
 import { startMicroservice } from '#lib/platform/nest.js';
@@ -31,13 +31,17 @@ export interface WorkerService extends Service {
   finishWork(): Promise<void>;
 }
 
-/**
- * Starts a worker. It waits for NATS, and needs neither Postgres nor the master key.
- * Without `takesWork` it only offers its contracts.
- */
+export interface WorkerManner {
+  /** Otherwise it only offers its contracts. */
+  readonly takesWork?: boolean;
+  /** Takes its names back from the default tenant's workers that have left, as when code moves to another language. */
+  readonly reclaimsNames?: boolean;
+}
+
+/** Starts a worker. It waits for NATS, and needs neither Postgres nor the master key. */
 export function startWorker(
   { env, logger, signal }: ServiceOptions,
-  takesWork: boolean = true,
+  { takesWork = true, reclaimsNames = false }: WorkerManner = {},
 ): Promise<WorkerService> {
   return Teardown.around(async (teardown) => {
     const { nats: connection } = loadConfig(ServiceConfig, env);
@@ -83,10 +87,20 @@ export function startWorker(
 
     const registry = new ContractRegistry(nats);
     await untilReachable('JetStream', nats.options, () => registry.offer(DEFAULT_TENANT, catalog.currentContracts));
+    if (reclaimsNames) await reclaimNames(nats, registry, catalog);
     const finishWork = (): Promise<void> => {
       transport.close();
       return worker.drain(Infinity);
     };
     return { ready: () => Promise.resolve(nats.connected), finishWork };
   });
+}
+
+async function reclaimNames(nats: Nats, registry: ContractRegistry, catalog: WorkerCatalog): Promise<void> {
+  const queue = new WorkQueue(nats);
+  for (const { name, version, shared } of (await registry.catalog(DEFAULT_TENANT)).values()) {
+    if (shared || !catalog.find(name)) continue;
+    const isServed = await queue.isServed(laneSubject({ tenant: DEFAULT_TENANT, shared, name, version }));
+    if (!isServed) await registry.remove(DEFAULT_TENANT, name);
+  }
 }

@@ -58,7 +58,8 @@ try {
   await new Promise((resolve) => process.once('message', resolve));
   const { env } = process;
   const logger = createLogger('worker', loadConfig(ProcessConfig, env).logLevel);
-  const worker = await startWorker({ env, logger, signal: new AbortController().signal }).finally(reportImports);
+  const { signal } = new AbortController();
+  const worker = await startWorker({ env, logger, signal }, { reclaimsNames: true }).finally(reportImports);
   process.on('message', (command: Command) => void obey(command, worker));
   await tell({ kind: 'serving' });
 } catch (thrown) {
