@@ -25,6 +25,7 @@ it.each(['typescript', 'python'])('writes a project in %s, with values that the 
   const pool = parse(read(dir, 'values.yaml')).workerPools[`zoe-s-${language}-1`];
   const { defaults, poolDefaults } = parse(readFileSync('deploy/helm/premise/values.yaml', 'utf8'));
   expect(Object.keys({ ...defaults, ...poolDefaults })).toEqual(expect.arrayContaining(Object.keys(pool)));
+  expect({ ...poolDefaults, ...pool }.probes).toBe(true);
   if (language === 'python') return expect(json.files).toContain(/\$schema=\.\/(.*)/.exec(read(dir, 'plan.yaml'))![1]);
 
   const packed = new Map<string, string>();

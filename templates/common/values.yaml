@@ -12,4 +12,3 @@ workerPools:
       payments:
         secret: { name: __NAME__-payments, key: token }
         hosts: ['payments.example.com:443']
-    probes: __PROBES__

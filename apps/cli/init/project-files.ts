@@ -34,7 +34,6 @@ export async function projectFiles(language: Language, root: string): Promise<Ma
     MAIN: shellQuoted(MAIN),
     INSTALLATION: packageDir,
     SCHEMAS: language === 'python' ? './vendor' : './node_modules/premise/schemas',
-    PROBES: String(language === 'typescript'),
   };
   const files = new Map<string, string | Buffer>();
   for (const folder of [language, 'common'].map((name) => join(packageDir, 'templates', name))) {

@@ -8,15 +8,18 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from ._loading import folder_of, load
+from ._probes import probes
 from ._serve import SIGNALS, run
 from ._sync.worker import Worker
 from .errors import PremiseError
 
 _SETTINGS = """It reads PREMISE_SERVER, PREMISE_API_KEY, PREMISE_TLS, PREMISE_TLS_CA, PREMISE_SLOTS, PREMISE_DRAIN_MS
-and PREMISE_CREDENTIAL_*. On SIGTERM or Ctrl-C it finishes its work, and a second signal ends it at once."""
+and PREMISE_CREDENTIAL_*. With PREMISE_HTTP_PORT it answers /livez and /readyz, unless it reloads. On SIGTERM or Ctrl-C
+it finishes its work, and a second signal ends it at once."""
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -56,7 +59,10 @@ def _serve(options: argparse.Namespace, on_ready: Callable[[], object], signals:
         except Exception as error:
             _print_users_frames(error)
             return 2
-        run(Worker(*definitions, server=options.server, slots=options.slots), on_ready, signals)
+        worker = Worker(*definitions, server=options.server, slots=options.slots)
+        # A reload has two processes at once, which cannot share a port.
+        with nullcontext() if options.reload else probes(lambda: worker.ready):
+            run(worker, on_ready, signals)
     except PremiseError as error:
         return _report(error)
     return 0

@@ -45,6 +45,11 @@ class AsyncWorker:
         self.server = self._channel.server
         self.names = sorted({definition.name for definition in self._catalog.all})
 
+    @property
+    def ready(self) -> bool:
+        """Whether it takes work now: it has a gateway, and is not stopping."""
+        return self._service is not None and self._service.ready
+
     async def start(self, *, patient: bool = False) -> None:
         """Returns once runs that name its definitions are accepted. If `patient`, it waits for a gateway to come."""
         if self._service:

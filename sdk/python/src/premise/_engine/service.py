@@ -57,6 +57,11 @@ class Service:
         self._busy: Counter[Definition] = Counter()
         self._pulled: Counter[Definition] = Counter()
         self._stopping: asyncio.Task[None] | None = None
+        self._started = False
+
+    @property
+    def ready(self) -> bool:
+        return self._started and self._stream.connected and not self._stopping
 
     async def start(self, patient: bool) -> None:
         loop = asyncio.get_running_loop()
@@ -73,6 +78,7 @@ class Service:
             raise
         if self._running.done():
             await self.wait()
+        self._started = True
 
     async def stop(self, grace: float) -> None:
         await asyncio.wait([self._begin_stop(grace)])

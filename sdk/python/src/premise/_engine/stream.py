@@ -42,6 +42,10 @@ class Stream:
         # None while there is no stream that has been welcomed.
         self._outbox: asyncio.Queue[wire.WorkRequest] | None = None
 
+    @property
+    def connected(self) -> bool:
+        return self._outbox is not None
+
     def post(self, message: wire.WorkRequest) -> None:
         """Without a stream it is dropped, as what was said on the last one is void."""
         if self._outbox:
