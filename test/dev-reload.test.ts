@@ -117,6 +117,7 @@ it('starts its worker again after a crash, and leaves none behind', async () => 
 });
 
 it('starts with nothing of its own to serve, for a worker that is remote', async () => {
+  await dev.stop();
   const env = { PREMISE_BUILT_IN_AGENTS: 'off', PREMISE_DATA: join(cwd, 'bare') };
   dev = new PremiseProcess(['dev', '--json', '--port', '0', '--http-port', '0'], { cwd, env });
   await eventually('dev', () => dev.stdout.endsWith('\n') || !dev.running);

@@ -51,6 +51,8 @@ let stopped: Promise<void> | undefined;
 // A terminal's signals reach the whole group, and the parent decides in which order things stop.
 for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => undefined);
 process.on('disconnect', () => process.exit(1));
+// The parent may have left during the imports above.
+if (!process.connected) process.exit(1);
 const reportImports = followImports();
 try {
   // Premise's own code is loaded by now, so that this process can be started ahead of an edit.
