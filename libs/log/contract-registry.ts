@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { Contract } from '#lib/contracts/generated/premise/v1/worker.js';
+import { Contract, ContractKind } from '#lib/contracts/generated/premise/v1/worker.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import { Bucket } from './jetstream/bucket.js';
 import type { Nats } from './jetstream/connection.js';
@@ -26,14 +26,15 @@ export class ContractRegistry {
   /** Makes each contract the one that new plans get for its name. */
   async offer(tenant: string, contracts: readonly Contract[]): Promise<void> {
     await this.bucket.ensure();
-    await Promise.all(
-      contracts.map(async (contract) => {
-        const key = `${contract.shared ? EVERY_TENANT : token(tenant)}.${token(contract.name)}`;
-        const bytes = Buffer.from(Contract.encode(contract).finish());
-        const current = await this.bucket.get(key);
-        if (!current || !bytes.equals(current.value)) await this.bucket.put(key, bytes);
-      }),
-    );
+    const put = async (contract: Contract): Promise<void> => {
+      const key = `${contract.shared ? EVERY_TENANT : token(tenant)}.${token(contract.name)}`;
+      const bytes = Buffer.from(Contract.encode(contract).finish());
+      const current = await this.bucket.get(key);
+      if (!current || !bytes.equals(current.value)) await this.bucket.put(key, bytes);
+    };
+    // Tools go first, so that whoever sees an agent sees its tools too.
+    await Promise.all(contracts.filter(({ kind }) => kind === ContractKind.TOOL).map(put));
+    await Promise.all(contracts.filter(({ kind }) => kind !== ContractKind.TOOL).map(put));
     this.nats.tell(CHANGED);
     await this.nats.ask(() => this.nats.core.flush());
   }
