@@ -25,6 +25,7 @@ import { MemoryController } from './memory.controller.js';
 import { OperationsController } from './operations.controller.js';
 import { RunsController } from './runs.controller.js';
 import { TriggersController } from './triggers.controller.js';
+import { LaneCount } from './workers/lane-count.js';
 import { WorkerSessions } from './workers/worker-sessions.js';
 import { WorkerController } from './workers/worker.controller.js';
 
@@ -62,7 +63,10 @@ export function startGateway({ env, logger, signal }: ServiceOptions): Promise<G
     teardown.add(await untilReachable('JetStream', nats.options, () => registry.follow()));
     const { keys, authenticator } = await startAccess(config, nats, teardown);
     const buses = connectBuses(nats, teardown);
-    const workers = new WorkerSessions({ queue: new WorkQueue(nats), registry, logger }, quotas);
+    const workers = new WorkerSessions(
+      { queue: new WorkQueue(nats), registry, laneCount: new LaneCount(), logger },
+      quotas,
+    );
 
     const health = new HealthImplementation();
     let serving: boolean | undefined;

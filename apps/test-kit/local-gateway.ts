@@ -16,7 +16,7 @@ import { BeliefCaller } from '#lib/log/bus/belief-caller.js';
 import { callMethod } from '#lib/log/bus/caller.js';
 import { MemoryCaller } from '#lib/log/bus/memory-caller.js';
 import { PremiseError } from '#lib/platform/errors.js';
-import type { Transport } from '#lib/sdk/client/client.js';
+import type { Transport } from '#lib/sdk/client/channel.js';
 import { notInKit } from './local-service.js';
 import type { LocalServices } from './local-services.js';
 

@@ -204,6 +204,8 @@ export const limits = {
   /** The tools and agents that one tenant's own workers offer, and one of their contracts. */
   tenantContracts: 1_000,
   contractBytes: 768 * KiB,
+  /** The names and versions that they have served in ten minutes, through one gateway. */
+  tenantLanes: 2_000,
   /** For one definition on one worker. */
   workerSlots: 10_000,
   /** The calls of one worker's stream that a gateway works on at once. More wait. */

@@ -10,11 +10,12 @@ import { messageOf, PremiseError } from '#lib/platform/errors.js';
 const WORKER_ID = /^[\w-]{1,64}$/;
 const KINDS = [ContractKind.TOOL, ContractKind.SPECIALIST, ContractKind.PLANNER];
 
-/** Checks what a worker says of itself, and puts its contracts on record for its tenant. */
+/** Checks what a worker says of itself, and puts its contracts on record for its tenant, unless `admit` throws. */
 export async function registerWorker(
   registry: ContractRegistry,
   tenant: string,
   { workerId, contracts, resumed }: WorkerHello,
+  admit: () => void,
 ): Promise<readonly Contract[]> {
   if (!WORKER_ID.test(workerId)) throw invalid("a worker's id is 1 to 64 letters, digits, dashes and underscores");
   if (contracts.length === 0) throw invalid('the worker serves nothing');
@@ -26,6 +27,7 @@ export async function registerWorker(
       throw invalid(`"${contract.name}" is defined twice with version ${contract.version}`);
     }
   }
+  admit();
 
   registry.forget();
   const own = [...(await registry.catalog(tenant)).values()].filter(({ shared }) => !shared);

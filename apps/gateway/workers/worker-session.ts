@@ -1,3 +1,4 @@
+import { on } from 'node:events';
 import type { ServerDuplexStream } from '@grpc/grpc-js';
 import {
   WorkResponse,
@@ -14,6 +15,7 @@ import type { Logger } from '#lib/platform/logger.js';
 import type { Caller } from '../access/caller.js';
 import { AttemptCalls } from './attempt-calls.js';
 import { registerWorker } from './hello.js';
+import type { LaneCount } from './lane-count.js';
 import { PulledLanes } from './pulled-lanes.js';
 
 const CONFIRM_EVERY_MS = 2_000;
@@ -24,6 +26,7 @@ export type WorkStream = ServerDuplexStream<WorkRequest, WorkResponse>;
 export interface SessionParts {
   readonly queue: WorkQueue;
   readonly registry: ContractRegistry;
+  readonly laneCount: LaneCount;
   readonly logger: Logger;
 }
 
@@ -75,8 +78,9 @@ export class WorkerSession {
     const impatience = setTimeout(() => this.end(misuse('no hello came')), HELLO_WITHIN_MS);
     this.atEnd(() => clearTimeout(impatience));
     let welcomed: Welcomed | undefined;
-    // The stream must outlive the loop, to carry the status.
-    for await (const request of this.stream.iterator({ destroyOnReturn: false }) as AsyncIterable<WorkRequest>) {
+    // The stream's own iterator would destroy it at an error, before the status has followed the last answers.
+    const messages = on(this.stream, 'data', { close: ['end', 'close'], highWaterMark: 2, lowWaterMark: 1 });
+    for await (const [request] of messages as AsyncIterable<[WorkRequest]>) {
       clearTimeout(impatience);
       if (request.hello && welcomed) throw misuse('a stream takes one hello');
       if (request.hello) welcomed = await this.welcome(request.hello);
@@ -104,8 +108,10 @@ export class WorkerSession {
 
   private async welcome(hello: WorkerHello): Promise<Welcomed> {
     const { tenant } = this.caller;
-    const { queue, registry } = this.parts;
-    const contracts = await registerWorker(registry, tenant, hello);
+    const { queue, registry, laneCount } = this.parts;
+    const contracts = await registerWorker(registry, tenant, hello, () =>
+      this.atEnd(laneCount.admit(tenant, hello.contracts)),
+    );
     const calls = new AttemptCalls(this.caller, hello.workerId, contracts);
     const lanes = new PulledLanes(tenant, (offer) => this.next().offers.push(offer));
     this.atEnd(() => lanes.close());

@@ -195,3 +195,6 @@ export class Channel {
     );
   }
 }
+
+/** What a client needs of a channel. The test kit has one of its own. */
+export type Transport = Pick<Channel, 'server' | 'unary' | 'stream' | 'retrier' | 'close'>;

@@ -22,7 +22,7 @@ import { Memories } from '../memory/memories.js';
 import type { Progress, Run, RunStatus, RunSummary } from '../run.js';
 import { laterMsOf } from './arguments.js';
 import { Asks } from './asks.js';
-import { Channel } from './channel.js';
+import { Channel, type Transport } from './channel.js';
 import type { ConnectionOptions } from './endpoint.js';
 import { callerOf, Keys, type Caller } from './keys.js';
 import { Operations } from './operations.js';
@@ -40,9 +40,6 @@ export interface ClientOptions extends ConnectionOptions {
   /** Told when a call first fails and will be tried again. */
   onUnavailable?: (error: PremiseError) => void;
 }
-
-/** What carries a client's calls. */
-export type Transport = Pick<Channel, 'server' | 'unary' | 'stream' | 'retrier' | 'close'>;
 
 export interface CallOptions {
   /** Stops the call, and not the run. */
@@ -133,7 +130,9 @@ export class Client {
   private readonly patienceMs: number;
   private readonly positions = new Map<string, string>();
 
-  /** `transport` is for Premise's own use. */
+  constructor(options?: ClientOptions);
+  /** @internal */
+  constructor(options: ClientOptions, transport: Transport);
   constructor(
     private readonly options: ClientOptions = {},
     transport?: Transport,

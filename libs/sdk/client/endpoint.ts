@@ -71,9 +71,18 @@ export class Endpoint {
 
   /** The value of the `authorization` metadata, or empty. */
   async authorization(): Promise<string> {
-    const key = (typeof this.apiKey === 'string' ? this.apiKey : await this.apiKey()).trim();
+    const key = (typeof this.apiKey === 'string' ? this.apiKey : await keyFrom(this.apiKey)).trim();
     if (!/^[!-~]*$/.test(key)) throw invalid('the API key must be ASCII, with no space');
     return key && `Bearer ${key}`;
+  }
+}
+
+/** A source of tokens may fail for a moment, so it is asked again as a gateway would be. */
+async function keyFrom(source: () => string | Promise<string>): Promise<string> {
+  try {
+    return await source();
+  } catch (cause) {
+    throw new PremiseError('unavailable', `cannot get the API key: ${messageOf(cause)}`, { cause });
   }
 }
 
