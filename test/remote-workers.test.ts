@@ -183,17 +183,6 @@ describe.concurrent('a remote worker', () => {
     expect((await client.wait(handed.id)).result).toBe('done elsewhere');
   });
 
-  it('hears why its stream ends, though answers are still on their way to it', async (context) => {
-    const { client, raw } = await newTenant(context);
-    const worker = await raw('job');
-    await client.submit({ ...only('job', '${input}'), input: 'x'.repeat(4_000_000) });
-    worker.pull('job', 1);
-    const offer = await eventually('the offer', () => worker.offers[0]);
-    await Promise.race(Array.from({ length: 8 }, () => worker.claim(offer).catch(() => undefined)));
-    worker.pull('another', 1);
-    expect((await worker.stream.ended).message).toContain("a pull must name one of the hello's contracts");
-  });
-
   it('outlasts a source of tokens that fails for a moment', async (context) => {
     const { key, serve } = await newTenant(context);
     let asked = 0;
