@@ -11,7 +11,7 @@ it('lets other tenants be served between the schemas that it compiles', async ()
   const count = () => void (next = setImmediate(() => (turns++, count())));
   let next: NodeJS.Immediate | undefined;
   count();
-  await registerWorker(registry, 'acme', { workerId: 'w', contracts, resumed: false });
+  await registerWorker(registry, 'acme', { workerId: 'w', contracts, resumed: false }, () => undefined);
   clearImmediate(next);
   expect(turns).toBeGreaterThanOrEqual(contracts.length - 1);
 });
