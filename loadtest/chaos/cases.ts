@@ -15,7 +15,7 @@ export interface World {
   readonly clients: Clients;
   readonly bank: readonly BankCall[];
   /** Resolves at a moment when no worker is paused or cut off, so that the bank's count is final. */
-  calm(): Promise<void>;
+  readonly calm: () => Promise<void>;
 }
 
 function ownerOf({ key }: Case): string {
