@@ -1,5 +1,5 @@
 import { usageOf, type Cost } from '#lib/contracts/amounts.js';
-import { limits, NAME_PATTERN } from '#lib/contracts/limits.js';
+import { limits, NAME_PATTERN, VERSION_PATTERN } from '#lib/contracts/limits.js';
 import type { BudgetFile, JsonSchema, PlanFile } from '#lib/contracts/plan-file.js';
 import { jsonSchemaOf, type InputOf, type OutputOf, type Schema } from '#lib/contracts/standard-schema.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
@@ -288,7 +288,7 @@ function checked<T extends Described & { output?: Schema }>(options: T, method: 
   }
   if (
     options.version !== undefined &&
-    (typeof options.version !== 'string' || !/^[\w.+-]{1,32}$/.test(options.version))
+    (typeof options.version !== 'string' || !VERSION_PATTERN.test(options.version))
   ) {
     refuse('a version is a string of at most 32 letters, digits, dots, dashes, pluses and underscores');
   }

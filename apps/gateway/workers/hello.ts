@@ -16,16 +16,16 @@ export async function registerWorker(
   tenant: string,
   { workerId, contracts, resumed }: WorkerHello,
   admit: () => void,
-): Promise<readonly Contract[]> {
+): Promise<void> {
   if (!WORKER_ID.test(workerId)) throw invalid("a worker's id is 1 to 64 letters, digits, dashes and underscores");
   if (contracts.length === 0) throw invalid('the worker serves nothing');
   if (contracts.length > limits.tenantContracts) throw tooMany();
   const seen = new Set<string>();
   for (const contract of contracts) {
     checkContract(contract);
-    if (seen.size === seen.add(`${contract.name} ${contract.version}`).size) {
-      throw invalid(`"${contract.name}" is defined twice with version ${contract.version}`);
-    }
+    const { name, version } = contract;
+    if (seen.has(`${name} ${version}`)) throw invalid(`"${name}" is defined twice with version ${version}`);
+    seen.add(`${name} ${version}`);
   }
   admit();
 
@@ -42,7 +42,6 @@ export async function registerWorker(
     await setImmediate();
   }
   if (offered.length > 0) await registry.offer(tenant, offered);
-  return contracts;
 }
 
 function checkContract(contract: Contract): void {

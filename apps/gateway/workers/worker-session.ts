@@ -109,9 +109,8 @@ export class WorkerSession {
   private async welcome(hello: WorkerHello): Promise<Welcomed> {
     const { tenant } = this.caller;
     const { queue, registry, laneCount } = this.parts;
-    const contracts = await registerWorker(registry, tenant, hello, () =>
-      this.atEnd(laneCount.admit(tenant, hello.contracts)),
-    );
+    const { contracts } = hello;
+    await registerWorker(registry, tenant, hello, () => this.atEnd(laneCount.admit(tenant, contracts)));
     const calls = new AttemptCalls(this.caller, hello.workerId, contracts);
     const lanes = new PulledLanes(tenant, (offer) => this.next().offers.push(offer));
     this.atEnd(() => lanes.close());
