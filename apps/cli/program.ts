@@ -283,7 +283,7 @@ function addUpkeep(program: Command): void {
     .action(lazily(async () => (await import('./commands/migrate.js')).migrate));
   admin
     .command('rebuild')
-    .description('empty the database, and build it again from the log')
+    .description('build the database again from the log, while it serves')
     .action(lazily(async () => (await import('./commands/admin.js')).rebuild));
   addOperations(admin, loadOption);
   program

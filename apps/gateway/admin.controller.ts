@@ -59,14 +59,10 @@ export class AdminController {
 
   private async rebuildOne(bus: BusClient, tenant: string, signal: AbortSignal): Promise<RebuildResponse> {
     const options = { patienceMs: PATIENCE_MS, holdMs: HOLD_MS };
-    await callMethod(bus, logMethods.empty, { tenant }, {}, options);
-    const positions = await headsOf(bus, tenant, options);
-    return callMethod(
-      bus,
-      logMethods.projected,
-      { tenant },
-      { positions },
-      { ...options, patienceMs: Infinity, signal },
-    );
+    const patient = { ...options, patienceMs: Infinity, signal };
+    await callMethod(bus, logMethods.beginRebuild, { tenant }, {}, options);
+    await callMethod(bus, logMethods.rebuilt, { tenant }, {}, patient);
+    const positions = await headsOf(bus, tenant, patient);
+    return callMethod(bus, logMethods.projected, { tenant }, { positions }, patient);
   }
 }

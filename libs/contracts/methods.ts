@@ -29,7 +29,8 @@ export const logMethods = {
   // Sent to a partition's owner.
   head: method('head', Heads, Heads),
   // Sent to any replica.
-  empty: method('empty', RebuildRequest, RebuildRequest),
+  beginRebuild: method('beginRebuild', RebuildRequest, RebuildRequest),
+  rebuilt: method('rebuilt', RebuildRequest, RebuildRequest),
   projected: method('projected', Heads, RebuildResponse),
   stalledViews: method('stalledViews', Heads, ListStuckResponse),
   resumeViews: method('resumeViews', RetryStuckRequest, RetryStuckResponse),

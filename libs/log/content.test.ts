@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { Commit } from '#lib/contracts/generated/premise/v1/log.js';
 import { BATCH_BYTES } from './format.js';
 import { Bucket } from './jetstream/bucket.js';
-import { account, accountIn, LedgerCluster, viewedBalances } from './testing/ledger-cluster.js';
+import { account, accountIn, LedgerCluster, rebuild, viewedBalances } from './testing/ledger-cluster.js';
 import { useNats, usePostgres } from './testing/real-stores.js';
 import { rowsOf, sql, streamsHolding } from './testing/stored-data.js';
 
@@ -22,7 +22,7 @@ describe.each([1_100_000, 5_000_000])('%i bytes', (size) => {
     await before.service.stop();
 
     const idle = await cluster.open();
-    await idle.service.database.empty();
+    await sql(idle.service.database, 'DROP SCHEMA $schema CASCADE');
     const stream = idle.service.env.stream(0);
     const messages = await stream.read(0, (await stream.last())!.sequence);
     expect(Math.max(...messages.map(({ bytes }) => bytes.length))).toBeLessThan(BATCH_BYTES);
@@ -70,7 +70,7 @@ describe('content', () => {
     const after = await cluster.start();
     await expect(cluster.notes(account('a'))).rejects.toMatchObject({ code: 'content_erased' });
     expect(await cluster.notes(account('b'))).toEqual(['kept']);
-    await after.service.database.empty();
+    await rebuild(after);
     expect(await viewedBalances(after, ...answers)).toEqual({ a: 1, b: 2 });
   });
 });

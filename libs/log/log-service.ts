@@ -6,7 +6,7 @@ import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import { Archiver } from './archive/archiver.js';
 import { BusServer } from './bus/bus-server.js';
-import { ownerChangedSubject, partitionSubject, serviceSubject } from './bus/subjects.js';
+import { ownerChangedSubject, partitionSubject, rebuildSubject, serviceSubject } from './bus/subjects.js';
 import type { Address, Decider, Listener, Model } from './decider.js';
 import { defaultTuning, type Environment, type Tuning } from './environment.js';
 import { decodeBatch } from './format.js';
@@ -19,13 +19,15 @@ import { openStore, type Store, type StoreOptions } from './jetstream/store.js';
 import { KeyRing } from './key-ring.js';
 import { parsePosition, partitionOf } from './names.js';
 import { checkIndexNotAhead, type Partition } from './partition.js';
-import { Database, type Views } from './postgres/database.js';
+import { Database, type Session, type Views } from './postgres/database.js';
 import { PostgresIndex } from './postgres/postgres-index.js';
 import { Projection } from './postgres/projection.js';
+import { Rebuilder } from './postgres/rebuilder.js';
 import { refuseIfPermanent } from './postgres/sql-errors.js';
 import { Replica } from './replica.js';
 
 const CHECKPOINT_POLL_MS = 20;
+const REBUILD_POLL_MS = 50;
 
 export interface LogServiceOptions<M extends Model> extends StoreOptions {
   readonly replica: string;
@@ -47,11 +49,19 @@ export interface Serving<M extends Model, Owner extends Listener<M>> {
   handle(call: Call, owner: Owner | undefined): Promise<Uint8Array>;
 }
 
+interface Upkeep<Event> {
+  readonly store: Store;
+  readonly room: Room;
+  readonly pause: AppendPause;
+  readonly projectionInto: (session: Session) => Projection<Event>;
+}
+
 /** The engine on real NATS and Postgres: one replica of one event-sourced service. */
 export class LogService<M extends Model> {
   private replica: Replica<M> | undefined;
   private archiver: Archiver | undefined;
   private readonly bus: BusServer;
+  private readonly rebuilder: Rebuilder;
   private readonly cleanUps: (() => void)[] = [];
 
   private constructor(
@@ -60,9 +70,15 @@ export class LogService<M extends Model> {
     readonly env: Environment<M> & { readonly index: PostgresIndex },
     readonly database: Database,
     private readonly leases: Bucket,
-    private readonly upkeep: { store: Store; room: Room; pause: AppendPause; projection: Projection<M['event']> },
+    private readonly upkeep: Upkeep<M['event']>,
   ) {
     this.bus = new BusServer(nats);
+    this.rebuilder = new Rebuilder(env, {
+      live: database,
+      openShadow: () => new Database(options.postgresUrl, database.followed, options.views, 'shadow'),
+      projectionInto: upkeep.projectionInto,
+      tends: (partition) => this.replica?.serves(partition) ?? false,
+    });
   }
 
   /** Waits for both stores, makes what is new in them, and refuses what does not match. */
@@ -79,10 +95,11 @@ export class LogService<M extends Model> {
     const room = new Room(nats, options.storeLimitBytes);
     const database = new Database(options.postgresUrl, store, views);
     const ring = new KeyRing(keys, options.masterKey, systemClock);
-    const projection = new Projection(database, views, decider.decodeEvent.bind(decider), logger, (stored) =>
-      openForViews(stored, ring, store.objects),
-    );
-    const index = new PostgresIndex(database, projection);
+    const projectionInto = (session: Session): Projection<M['event']> =>
+      new Projection(session, views, decider.decodeEvent.bind(decider), logger, (stored) =>
+        openForViews(stored, ring, store.objects),
+      );
+    const index = new PostgresIndex(database, projectionInto(database));
     const env = {
       ...store,
       crowded: () => room.shortage,
@@ -99,7 +116,7 @@ export class LogService<M extends Model> {
       await database.close();
       throw error;
     }
-    return new LogService(nats, options, env, database, leases, { store: opened, room, pause, projection });
+    return new LogService(nats, options, env, database, leases, { store: opened, room, pause, projectionInto });
   }
 
   /** Whether both stores answer and this replica serves its share. */
@@ -128,6 +145,7 @@ export class LogService<M extends Model> {
       this.bus.listen(serviceSubject(service), (call) => serving.handle(call, undefined), service),
       this.nats.hear(leasesChanged, () => replica.poke()),
       this.nats.onReconnect(() => replica.poke()),
+      this.nats.hear(rebuildSubject(service), () => this.rebuilder.poke()),
       pause.listen(),
       room.watch(),
     );
@@ -143,6 +161,7 @@ export class LogService<M extends Model> {
       });
     }
     replica.start();
+    this.rebuilder.start();
   }
 
   /** Resolves once the projections include the writes that returned these positions. */
@@ -181,10 +200,8 @@ export class LogService<M extends Model> {
     await this.awaitProjected(positions, HOLD_MS);
     return this.query((database) =>
       database.snapshot(async (manager) => {
-        const sql = `SELECT partition, sequence::float8, sequence < rebuild_to AS rebuilding FROM ${database.schema}.checkpoints`;
-        const rows = await manager.query<{ partition: number; sequence: number; rebuilding: boolean }[]>(sql);
-        if (rows.length === 0 || rows.some(({ rebuilding }) => rebuilding))
-          throw new PremiseError('unavailable', 'the database is being rebuilt');
+        const sql = `SELECT partition, sequence::float8 FROM ${database.schema}.checkpoints`;
+        const rows = await manager.query<{ partition: number; sequence: number }[]>(sql);
         const reached = new Map(rows.map(({ partition, sequence }) => [partition, sequence]));
         for (const { partition, sequence } of positions.map((text) => parsePosition(text, this.env))) {
           if ((reached.get(partition) ?? 0) < sequence)
@@ -197,13 +214,30 @@ export class LogService<M extends Model> {
 
   /** Projects an aggregate's views from where they stalled, if they have. */
   resumeViews(address: Address): ReturnType<Projection<unknown>['resume']> {
-    return this.query(() => this.upkeep.projection.resume(partitionOf(address, this.env.partitions), address));
+    return this.query((database) =>
+      this.upkeep.projectionInto(database).resume(partitionOf(address, this.env.partitions), address),
+    );
+  }
+
+  /** Has the replicas build the tables anew beside the live ones, unless they are doing so. */
+  async beginRebuild(): Promise<void> {
+    await this.query(() => this.rebuilder.begin());
+    this.nats.tell(rebuildSubject(this.env.service));
+  }
+
+  /** Resolves once the rebuilt tables are the live ones. */
+  async awaitRebuilt(timeoutMs: number): Promise<void> {
+    const giveUpAtMs = performance.now() + timeoutMs;
+    while (!(await this.query(() => this.rebuilder.isOver()))) {
+      if (performance.now() > giveUpAtMs) throw new PremiseError('unavailable', 'the rebuild is still under way');
+      await sleep(systemClock, REBUILD_POLL_MS);
+    }
   }
 
   /** Hands its partitions over and closes the database. */
   async stop(): Promise<void> {
     for (const cleanUp of this.cleanUps.splice(0)) cleanUp();
-    await Promise.all([this.replica?.stop(), this.archiver?.stop()]);
+    await Promise.all([this.replica?.stop(), this.archiver?.stop(), this.rebuilder.stop()]);
     this.bus.flush();
     await this.database.close();
   }

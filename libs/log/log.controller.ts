@@ -30,9 +30,15 @@ export class LogController {
     return { positions: [await call.owner.partition.head()] };
   }
 
-  @MessagePattern(logMethods.empty.name)
-  async empty(): Promise<RebuildRequest> {
-    await this.log.query((database) => database.empty());
+  @MessagePattern(logMethods.beginRebuild.name)
+  async beginRebuild(): Promise<RebuildRequest> {
+    await this.log.beginRebuild();
+    return {};
+  }
+
+  @MessagePattern(logMethods.rebuilt.name)
+  async rebuilt(): Promise<RebuildRequest> {
+    await this.log.awaitRebuilt(HOLD_MS);
     return {};
   }
 

@@ -59,7 +59,7 @@ export class Partition<M extends Model> {
       },
       failed: stepDown,
     });
-    this.projector = new Projector(env, number, this.stream, this.tail, this.stopped);
+    this.projector = new Projector(env, number, this.tail, this.stopped);
     this.history = new History(env, number, this.tail, this.projector, stepDown, this.stopped);
     this.cache = new AggregateCache(env, this.history, ({ address, image }) => {
       if (this.stopped.aborted) return;

@@ -3,8 +3,8 @@ import { hasCode, messageOf, PremiseError } from '#lib/platform/errors.js';
 import { Signal } from '#lib/platform/signal.js';
 import type { Model } from './decider.js';
 import type { Environment } from './environment.js';
-import { openBatch } from './format.js';
-import type { AsOf, LogStream, StoredBatch } from './ports.js';
+import type { AsOf } from './ports.js';
+import { readBatches } from './read-batches.js';
 import type { Tail } from './tail.js';
 
 /** Copies one partition into the index, in batches and exactly once, from wherever the index says it has got to. */
@@ -21,7 +21,6 @@ export class Projector {
   constructor(
     private readonly env: Environment<Model>,
     private readonly partition: number,
-    private readonly stream: LogStream,
     private readonly tail: Tail,
     private readonly stopped: AbortSignal,
   ) {
@@ -113,28 +112,12 @@ export class Projector {
     this.checkNotAhead(from);
     this.tail.trim(from);
     const batches =
-      from < this.tail.start ? await this.readLog(from) : this.tail.oldest(this.env.tuning.projectionBytes);
+      from < this.tail.start
+        ? await readBatches(this.env, this.partition, from, this.tail.start)
+        : this.tail.oldest(this.env.tuning.projectionBytes);
     const projected = batches.length === 0 || (await this.env.index.project(this.partition, from, batches));
     this.checkpoint = projected ? from + batches.length : undefined;
     if (projected) this.tail.trim(from + batches.length);
-  }
-
-  private async readLog(from: number): Promise<StoredBatch[]> {
-    const batches: StoredBatch[] = [];
-    let bytes = 0;
-    for (const message of await this.stream.read(from, this.tail.start)) {
-      const expected = from + batches.length + 1;
-      if (message.sequence !== expected) {
-        throw new PremiseError('log_unreadable', `partition ${this.partition} of the log lacks message ${expected}`);
-      }
-      const batch = await openBatch(message, this.env.objects);
-      batches.push(batch);
-      // A small message may name large commits, so the bound on a read does not bound these.
-      for (const stored of batch.commits) bytes += stored.bytes.length;
-      if (bytes > this.env.tuning.projectionBytes) break;
-    }
-    if (batches.length === 0) throw new Error(`the log gave nothing after message ${from}`);
-    return batches;
   }
 
   private checkNotAhead(checkpoint: number): void {

@@ -90,9 +90,10 @@ class Stage {
     return tables;
   }
 
-  /** Empties the database, and gives the tables that come back. */
+  /** Rebuilds the database, and gives the tables that come back. */
   async rebuild(): Promise<Record<string, string[]>> {
-    await callMethod(this.bus, logMethods.empty, { tenant: DEFAULT_TENANT }, {}, PATIENT);
+    for (const method of [logMethods.beginRebuild, logMethods.rebuilt])
+      await callMethod(this.bus, method, { tenant: DEFAULT_TENANT }, {}, PATIENT);
     return this.tables();
   }
 

@@ -1,5 +1,6 @@
 import { readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
 import { beforeAll, expect, it } from 'vitest';
 import { Contract, ContractKind } from '#lib/contracts/generated/premise/v1/worker.js';
 import { ContractRegistry } from '#lib/log/contract-registry.js';
@@ -68,6 +69,38 @@ export function upkeep(stage: Stage): void {
       for (let times = 0; times < 3; times++) await client.rebuild();
     };
     await Promise.all([rebuilds().finally(() => (rebuilding = false)), others]);
+    expect(await readAll(client)).toEqual(before);
+  });
+
+  it('serves during a rebuild that is killed, and keeps erased what was erased meanwhile', async () => {
+    const { client } = site;
+    const people = client.memory.scope('people');
+    await people.remember({ id: 'dora', text: 'Dora lives in Ghent', subject: 'dora' });
+    const { id } = await client.run({ agent: 'add', input: { a: 1, b: 1 }, subject: 'dora' });
+    const traces = async (suffix: string) => [
+      ...(await site.sql(`SELECT FROM premise_manager${suffix}.runs WHERE subject = 'dora'`)),
+      ...(await site.sql(`SELECT FROM premise_memory${suffix}.records WHERE subject = 'dora' AND content IS NOT NULL`)),
+    ];
+    // The lock of a vacuum, which holds back the swap and nothing else.
+    const vacuum = new pg.Client(site.env.PREMISE_POSTGRES_URL);
+    await vacuum.connect();
+    await vacuum.query('BEGIN; LOCK premise_manager.runs, premise_memory.terms IN SHARE UPDATE EXCLUSIVE MODE');
+    const left = new AbortController();
+    const asked = client.rebuild({ signal: left.signal }).catch(() => undefined);
+    await eventually('the new tables to have her', async () => (await traces('_rebuild').catch(() => [])).length === 2);
+    await eventually('her erasure', async () => (await client.memory.erase('dora', { key: 'dora' })).finishedAt);
+    left.abort();
+    await Promise.all([asked, site.stop('SIGKILL')]);
+    await site.start();
+    expect(await readAll(client)).toEqual(before);
+
+    const shadows = () => site.sql(`SELECT FROM pg_namespace WHERE nspname ~ '^premise_(manager|memory)_rebuild$'`);
+    expect(await shadows()).toHaveLength(2);
+    await vacuum.end();
+    await eventually('the rebuild to end by itself', async () => (await shadows()).length === 0);
+    expect(await traces('')).toEqual([]);
+    expect((await people.get('dora')).status).toBe('forgotten');
+    await expect(client.get(id)).rejects.toMatchObject({ code: 'content_erased' });
     expect(await readAll(client)).toEqual(before);
   });
 

@@ -48,7 +48,7 @@ postgres:
     resources:
       requests: { cpu: 500m, memory: 1Gi }
     postgresql:
-      # Each replica of the manager, memory and belief opens up to 10.
+      # Each replica of the manager, memory and belief opens up to 10, and one more in a rebuild.
       parameters: { max_connections: '200' }
 
 # See docs/operations.md. Each volume is a source, such as {persistentVolumeClaim: {claimName: archive}}.

@@ -7,9 +7,11 @@ import type { Nats } from '../jetstream/connection.js';
 import { ObjectStream } from '../jetstream/object-stream.js';
 import * as stores from '../jetstream/store.js';
 import { schemaOf } from '../postgres/database.js';
+import { shadowOf } from '../postgres/shadow-schema.js';
 import { isMissingTable } from '../postgres/sql-errors.js';
 import { readHeads, SERVICES, storesOf } from './read-installation.js';
 
+const SCHEMAS = SERVICES.map(schemaOf);
 const CONNECT_TIMEOUT_MS = 10_000;
 
 export interface Target {
@@ -49,7 +51,7 @@ export async function checkEmpty({ nats, postgresUrl, archiveDir }: Target): Pro
   }
   if (!postgresUrl) return;
   await withDatabase(postgresUrl, async (client) => {
-    for (const schema of SERVICES.map(schemaOf)) {
+    for (const schema of SCHEMAS) {
       const sql = `SELECT FROM ${schema}.checkpoints, ${schema}.aggregates WHERE generation <> $1 LIMIT 1`;
       const found = await client.query(sql, [unfinished]).catch((error: unknown) => {
         if (!isMissingTable(error)) throw error;
@@ -68,7 +70,7 @@ export async function beginLoading({ nats, postgresUrl }: Target, generation: st
   // First, since the mark of an earlier try is what says that its rows may go.
   if (postgresUrl)
     await withDatabase(postgresUrl, (client) =>
-      client.query(`DROP SCHEMA IF EXISTS ${SERVICES.map(schemaOf).join(', ')} CASCADE`),
+      client.query(`DROP SCHEMA IF EXISTS ${[...SCHEMAS, ...SCHEMAS.map(shadowOf)].join(', ')} CASCADE`),
     );
   await stores.writeMark(nats, 'restoring', generation);
   await stores.writeMark(nats, 'moved', '');

@@ -12,3 +12,8 @@ export function serviceSubject(service: string): string {
 export function ownerChangedSubject(service: string, partition: number | '*'): string {
   return `premise.owner.${service}.${partition}`;
 }
+
+/** Tells a service's replicas that a rebuild has begun. */
+export function rebuildSubject(service: string): string {
+  return `premise.rebuilding.${service}`;
+}

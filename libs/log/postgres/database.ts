@@ -4,6 +4,7 @@ import { PremiseError } from '#lib/platform/errors.js';
 import type { Address } from '../decider.js';
 import { INDEX_TABLES, indexMigrations, type Migration } from './migrations.js';
 import { discardUnfinished, poolOf } from './pool.js';
+import { redirectingClient, shadowOf } from './shadow-schema.js';
 import { isMissingTable } from './sql-errors.js';
 
 /** One commit, as views see it. */
@@ -43,11 +44,15 @@ export function schemaOf(service: string): string {
   return `premise_${service}`;
 }
 
+/** What a projection needs of a database. */
+export type Session = Pick<Database, 'schema' | 'followed' | 'use' | 'transaction'>;
+
 /** A service's schema. It connects and migrates on first use, and again if its tables are dropped. */
 export class Database {
   readonly schema: string;
+  /** By their full names. */
+  readonly tables: readonly string[];
   private readonly source: DataSource;
-  private readonly tables: string[];
   private prepared: Promise<void> | undefined;
   private destroyed: Promise<void> | undefined;
   private isServer = false;
@@ -57,8 +62,11 @@ export class Database {
     url: string,
     readonly followed: Followed,
     views: Omit<Views<never>, 'project'>,
+    private readonly role: 'live' | 'shadow' = 'live',
   ) {
-    this.schema = schemaOf(followed.service);
+    const live = schemaOf(followed.service);
+    this.schema = role === 'live' ? live : shadowOf(live);
+    const driver = role === 'shadow' && { Client: redirectingClient(live) };
     this.tables = [...INDEX_TABLES, ...views.tables].map((table) => `${this.schema}.${table}`);
     this.source = new DataSource({
       type: 'postgres',
@@ -73,7 +81,7 @@ export class Database {
       poolSize: POOL_SIZE,
       connectTimeoutMS: 10_000,
       // A connection whose peer has vanished must fail, or its partition would never project again.
-      extra: { keepAlive: true, keepAliveInitialDelayMillis: 10_000, query_timeout: 120_000 },
+      extra: { keepAlive: true, keepAliveInitialDelayMillis: 10_000, query_timeout: 120_000, ...driver },
     });
   }
 
@@ -105,31 +113,17 @@ export class Database {
     );
   }
 
-  /** Reads that all see one instant. */
+  /** Reads that all see one instant. The lock comes before that instant, so a rebuild's swap is wholly before or after. */
   snapshot<T>(work: (manager: EntityManager) => Promise<T>): Promise<T> {
-    return this.use((outer) => outer.transaction('REPEATABLE READ', work));
+    const begin = `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; LOCK ${this.schema}.checkpoints IN ACCESS SHARE MODE`;
+    return this.use((outer) => outer.transaction((manager) => manager.query(begin).then(() => work(manager))));
   }
 
-  /**
-   * Forgets everything but how far it had got, which queries then wait for. The partitions' owners notice, and project
-   * the log again from its start.
-   */
-  async empty(): Promise<void> {
-    await this.transaction(async (manager) => {
-      const checkpoints = `${this.schema}.checkpoints`;
-      await manager.query(`LOCK ${checkpoints}`);
-      const sql = `SELECT partition, generation, 0 AS sequence, greatest(sequence, rebuild_to) AS rebuild_to FROM ${checkpoints}`;
-      const reached = (await manager.query<{ generation: string }[]>(sql)).filter(
-        ({ generation }) => generation === this.followed.generation,
-      );
-      // A reader whose snapshot is older than a TRUNCATE sees the table empty, so the checkpoints must go the same way.
-      await manager.query(`TRUNCATE ${this.tables.join(', ')}`);
-      await manager.query(
-        `INSERT INTO ${checkpoints} SELECT * FROM json_populate_recordset(NULL::${checkpoints}, $1)`,
-        [JSON.stringify(reached)],
-      );
-      await this.seedCheckpoints(manager);
-    });
+  /** Until the transaction ends, no other replica migrates the service's tables, nor begins or ends a rebuild. */
+  async lockSchema(manager: EntityManager): Promise<void> {
+    if (!this.isServer) return;
+    await manager.query(IDLE_TIMEOUT);
+    await manager.query('SELECT pg_advisory_xact_lock(hashtext($1))', [schemaOf(this.followed.service)]);
   }
 
   /** The error for a database that has no checkpoint for this log. */
@@ -152,10 +146,10 @@ export class Database {
     await this.source.transaction(async (manager) => {
       const [server] = await manager.query<{ version: string }[]>('SELECT version()');
       this.isServer = !/emscripten|wasm|pglite/i.test(server?.version ?? '');
-      if (this.isServer) {
-        await manager.query(IDLE_TIMEOUT);
-        await manager.query('SELECT pg_advisory_xact_lock(hashtext($1))', [this.schema]);
-      } else poolOf(this.source).options.max = EMBEDDED_POOL_SIZE;
+      if (!this.isServer) poolOf(this.source).options.max = EMBEDDED_POOL_SIZE;
+      await this.lockSchema(manager);
+      // A shadow is made only by an operator's request, so this fails once its rebuild is over.
+      if (this.role === 'shadow') await manager.query('SELECT $1::regnamespace', [this.schema]);
       await this.migrate(manager);
       if (await this.missingTable(manager)) {
         await manager.query(`DROP SCHEMA ${this.schema} CASCADE`);

@@ -53,16 +53,13 @@ export function indexMigrations(schema: string): Migration[] {
   class AddUpkeep1798000000200 implements MigrationInterface {
     async up(runner: QueryRunner): Promise<void> {
       await runner.query(`
-        ALTER TABLE ${schema}.checkpoints ADD rebuild_to bigint NOT NULL DEFAULT 0;
         ALTER TABLE ${schema}.aggregates ADD stuck boolean NOT NULL DEFAULT false;
         CREATE INDEX aggregates_stuck ON ${schema}.aggregates (tenant, partition, aggregate_id)
           WHERE stuck OR views_stalled_at_event IS NOT NULL`);
     }
 
     async down(runner: QueryRunner): Promise<void> {
-      await runner.query(`
-        ALTER TABLE ${schema}.checkpoints DROP rebuild_to;
-        ALTER TABLE ${schema}.aggregates DROP stuck`);
+      await runner.query(`ALTER TABLE ${schema}.aggregates DROP stuck`);
     }
   }
   return [CreateIndex1798000000000, AddUpkeep1798000000200];

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { createPglite } from '#test/support/postgres-pglite.js';
 import { createPostgres } from '#test/support/postgres.js';
 import { Signal } from '#lib/platform/signal.js';
-import { account, accountIn, LedgerCluster, viewedBalances, type Node } from '../testing/ledger-cluster.js';
+import { account, accountIn, LedgerCluster, rebuild, viewedBalances, type Node } from '../testing/ledger-cluster.js';
 import { ledgerViews } from '../testing/ledger-views.js';
 import type { LedgerEvent } from '../testing/ledger.js';
 import { eventually, useNats, usePostgres } from '../testing/real-stores.js';
@@ -27,7 +27,7 @@ describe.each([
   const postgres = usePostgres(create);
 
   it.each([
-    ['is emptied', ({ service }: Node) => service.database.empty()],
+    ['is asked to', rebuild],
     ['loses its schema', ({ service }: Node) => sql(service.database, 'DROP SCHEMA $schema CASCADE')],
     ['loses one table', ({ service }: Node) => sql(service.database, 'DROP TABLE $schema.aggregates')],
   ])('rebuilds an equal database when it %s', async (_, damage) => {
@@ -100,7 +100,7 @@ describe.each([
     expect(before.aggregates!.map((row) => row.views_stalled_at_event)).toEqual([null, '2', '2', '2', '2']);
     expect(before.commits).toHaveLength(15);
 
-    await node.service.database.empty();
+    await rebuild(node);
     await viewedBalances(node, ...answers);
     expect(await rowsOf(node.service.database, DERIVED)).toEqual(before);
   });

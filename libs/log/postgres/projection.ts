@@ -5,7 +5,7 @@ import { addressKey, type Address } from '../decider.js';
 import { addressOf, decodeCommit, keyOf, lastEventOf } from '../format.js';
 import { logMetrics } from '../metrics.js';
 import type { StoredBatch, StoredCommit } from '../ports.js';
-import type { Database, ViewedCommit, Views } from './database.js';
+import type { Session, ViewedCommit, Views } from './database.js';
 import { blamesStatement } from './sql-errors.js';
 
 class ViewFailed extends Error {}
@@ -20,7 +20,7 @@ const RESUMED_AT_ONCE = 200;
 /** Writes batches of the log into the index and the views, with the checkpoint, in one transaction. */
 export class Projection<Event> {
   constructor(
-    private readonly database: Database,
+    private readonly database: Session,
     private readonly views: Views<Event>,
     private readonly decodeEvent: (bytes: Uint8Array, formatLevel: number) => Event,
     private readonly logger: Logger,

@@ -122,6 +122,12 @@ export async function viewedBalances({ service }: Node, ...answers: Answer[]): P
   return Object.fromEntries(rows.map(({ id, balance }) => [id, balance]));
 }
 
+/** Resolves once the service's tables have been built anew. */
+export async function rebuild({ service }: Node): Promise<void> {
+  await service.beginRebuild();
+  await service.awaitRebuilt(PATIENCE_MS);
+}
+
 async function answer({ method, tenant, aggregateId, body }: Call, partition: Partition<Ledger>): Promise<unknown> {
   const address = { tenant, id: aggregateId };
   if (method === 'notes') return partition.read(address, ({ notes }, seen) => notes.map((id) => utf8(seen.read(id))));

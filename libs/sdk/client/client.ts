@@ -301,7 +301,7 @@ export class Client {
     return callerOf(await this.call(access, access.methods.getCaller, {}, options));
   }
 
-  /** Empties the database, and resolves once it has been built again from the log. */
+  /** Builds the database again from the log, while it serves, and resolves once that is done. */
   rebuild(options: CallOptions = {}): Promise<{ partitions: number; events: number }> {
     return this.call(admin, admin.methods.rebuild, {}, options);
   }

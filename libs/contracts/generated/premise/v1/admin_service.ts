@@ -477,7 +477,7 @@ export const AdminServiceDefinition = {
   name: "AdminService",
   fullName: "premise.v1.AdminService",
   methods: {
-    /** Empties the projections, and answers once they are built again from the log. */
+    /** Builds the projections again from the log, beside those that serve, and answers once they have replaced them. */
     rebuild: {
       name: "Rebuild",
       requestType: RebuildRequest as typeof RebuildRequest,

@@ -187,5 +187,5 @@ class AsyncClient:
         await async_on_loop(self._channel.call(methods.REMOVE_AGENT, build(wire.RemoveAgentRequest, name=name)))
 
     async def rebuild(self) -> types.Rebuilt:
-        """Empties the database, and returns once it has been built again from the log."""
+        """Builds the database again from the log, while it serves, and returns once that is done."""
         return view(types.Rebuilt, await async_on_loop(self._channel.call(methods.REBUILD, wire.RebuildRequest())))

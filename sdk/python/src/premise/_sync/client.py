@@ -189,5 +189,5 @@ class Client:
         on_loop(self._channel.call(methods.REMOVE_AGENT, build(wire.RemoveAgentRequest, name=name)))
 
     def rebuild(self) -> types.Rebuilt:
-        """Empties the database, and returns once it has been built again from the log."""
+        """Builds the database again from the log, while it serves, and returns once that is done."""
         return view(types.Rebuilt, on_loop(self._channel.call(methods.REBUILD, wire.RebuildRequest())))
