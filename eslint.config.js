@@ -7,7 +7,7 @@ const tests = ['**/*.test.ts', '**/testing/**', 'test/**', 'examples/**/*.ts'];
 const nodeGlobals = ['process', 'console', 'URL', 'Buffer', 'setTimeout', 'clearTimeout', 'fetch'];
 
 export default defineConfig(
-  { ignores: ['dist', '.venv', 'templates', 'libs/contracts/generated', 'apps/console/src/api/generated.ts'] },
+  { ignores: ['**/dist', '.venv', 'templates', 'libs/contracts/generated', 'apps/console/src/api/generated.ts'] },
   js.configs.recommended,
   typescript.configs.recommended,
   {
@@ -16,7 +16,8 @@ export default defineConfig(
   },
   {
     files: ['**/*.{ts,tsx}'],
-    ignores: tests,
+    // The peers' types are there only once they are installed, and the compiler checks them then.
+    ignores: [...tests, 'loadtest/peers/**'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { project: './tsconfig.build.json', tsconfigRootDir: import.meta.dirname } },
     rules: {

@@ -1,12 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { natsStoreDir } from '#app/cli/embedded/embedded-nats.js';
 import { startInfrastructure } from '#app/cli/embedded/index.js';
 import { sleep, systemClock } from '#lib/platform/clock.js';
 import { Teardown, type ServiceName } from '#lib/platform/service.js';
 import { freePort } from '../test/support/ports.js';
 import { findPostgresBin } from '../test/support/postgres-programs.js';
 import { createPostgresServer, type PostgresOptions } from '../test/support/postgres-server.js';
+import { childWith, sum, usageOf, type Usage } from './processes.js';
+import { storedIn, type Stored } from './stored.js';
 
 /** Premise with each service in its own process, on a nats-server that fsyncs each write. */
 export interface System {
@@ -16,6 +20,13 @@ export interface System {
   readonly database: 'Postgres' | 'PGlite';
   /** The CPU time that each service has used so far. */
   cpuSeconds(): Promise<Record<string, number>>;
+  /** The same with memory, and with the stores and this process. PGlite is part of this process. */
+  usage(): Promise<Record<string, Usage>>;
+  storedBytes(): Promise<Stored>;
+  /** For each service, the sum of a metric over its labels. */
+  metric(name: string): Promise<Record<string, number>>;
+  /** Starts another replica, named as in `manager-2`, and resolves once it is ready. */
+  add(name: ServiceName): Promise<void>;
   managerMemory(): Promise<Memory>;
   /** Kills the manager with SIGKILL, and resolves once another is ready. */
   restartManager(): Promise<void>;
@@ -29,6 +40,7 @@ export interface Memory {
 }
 
 interface Started {
+  readonly pid: number;
   /** Of its HTTP server. */
   readonly url: string;
   kill(): Promise<unknown>;
@@ -69,19 +81,33 @@ export function startSystem({ dataDir, profileDir, ...options }: SystemOptions):
       PREMISE_LOG_LEVEL: 'warn',
       ...options.env,
     };
-    const start = (name: ServiceName): Promise<Started> => startService(name, env, profileDir, teardown);
-    const services = new Map<ServiceName, Started>();
+    const start = (name: ServiceName, replica: string = name): Promise<Started> =>
+      startService(name, env, profileDir && join(profileDir, `${replica}.cpuprofile`), teardown);
+    const services = new Map<string, Started>();
     for (const name of [...options.services, 'gateway'] as const) services.set(name, await start(name));
     const manager = (): Started => services.get('manager') as Started;
-    const cpuOf = async ([name, service]: [string, Started]): Promise<[string, number]> => [
-      name,
-      (await metricsOf(service))('process_cpu_seconds_total'),
-    ];
+    const storePids = {
+      nats: await childWith(natsStoreDir(dataDir)),
+      ...(postgres && { postgres: await childWith(`port=${new URL(postgres.url).port}`) }),
+    };
+    const metric = async (name: string): Promise<Record<string, number>> => {
+      const values: Record<string, number> = {};
+      for (const [replica, service] of services) values[replica] = (await metricsOf(service))(name);
+      return values;
+    };
     return {
       server: `127.0.0.1:${grpcPort}`,
       gatewayUrl: (services.get('gateway') as Started).url,
       database: postgres ? 'Postgres' : 'PGlite',
-      cpuSeconds: async () => Object.fromEntries(await Promise.all([...services].map(cpuOf))),
+      cpuSeconds: () => metric('process_cpu_seconds_total'),
+      usage: () =>
+        usageOf({ ...Object.fromEntries([...services].map(([name, { pid }]) => [name, pid])), ...storePids }),
+      storedBytes: () => storedIn(natsStoreDir(dataDir), stores.postgresUrl),
+      metric,
+      async add(name: ServiceName) {
+        const replica = `${name}-${[...services.keys()].filter((each) => each.startsWith(name)).length + 1}`;
+        services.set(replica, await start(name, replica));
+      },
       async managerMemory() {
         const metric = await metricsOf(manager());
         const inMiB = (name: string): number => Math.round(metric(name) / 2 ** 20);
@@ -97,19 +123,20 @@ export function startSystem({ dataDir, profileDir, ...options }: SystemOptions):
 
 async function metricsOf({ url }: Started): Promise<(name: string) => number> {
   const page = await (await fetch(`${url}/metrics`)).text();
-  return (name) => Number(new RegExp(`^${name} (\\S+)`, 'm').exec(page)?.[1]);
+  return (name) =>
+    sum([...page.matchAll(new RegExp(`^${name}(?:{.*})? (\\S+)`, 'gm'))].map(([, value]) => Number(value)));
 }
 
 /** Resolves once it is ready. */
 async function startService(
   name: ServiceName,
   env: NodeJS.ProcessEnv,
-  profileDir: string | undefined,
+  profilePath: string | undefined,
   teardown: Teardown,
 ): Promise<Started> {
   const port = await freePort();
-  const profiling = profileDir
-    ? ['--cpu-prof', `--cpu-prof-dir=${profileDir}`, `--cpu-prof-name=${name}.cpuprofile`]
+  const profiling = profilePath
+    ? ['--cpu-prof', `--cpu-prof-dir=${dirname(profilePath)}`, `--cpu-prof-name=${basename(profilePath)}`]
     : [];
   const main = fileURLToPath(new URL(`../apps/${name}/main.js`, import.meta.url));
   const child = spawn(process.execPath, [...profiling, main], {
@@ -127,5 +154,5 @@ async function startService(
     if (child.exitCode !== null || child.signalCode !== null) throw new Error(`the ${name} did not start`);
     await sleep(systemClock, 50);
   }
-  return { url, kill: () => end('SIGKILL') };
+  return { pid: child.pid as number, url, kill: () => end('SIGKILL') };
 }

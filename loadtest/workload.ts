@@ -9,30 +9,45 @@ export interface Measurement {
   readonly p99Ms: number;
 }
 
-/** Runs of no-op steps in sequence. Each result is checked. */
+/** A run of no-op steps in sequence, each of which adds one to `n`. It gives the last step's result. */
+export type Count = (n: number) => Promise<unknown>;
+
+export function countingPlan(steps: number, tool = 'next'): PlanFile {
+  return {
+    goal: 'Count',
+    steps: Array.from({ length: steps }, (_, index) => ({
+      id: `s${index}`,
+      tool,
+      needs: index === 0 ? [] : [`s${index - 1}`],
+      input: { n: index === 0 ? '${input.n}' : `\${steps.s${index - 1}}` },
+    })),
+    result: `\${steps.s${steps - 1}}`,
+  };
+}
+
+export function countingOn(client: Client, steps: number, tool?: string): Count {
+  const plan = JSON.stringify(countingPlan(steps, tool));
+  return async (n) => {
+    const { id, status, reason, result } = await client.run({ plan, input: { n } });
+    if (status !== 'succeeded') throw new Error(`run ${id} is ${status}: ${reason}`);
+    return result;
+  };
+}
+
+/** Runs that count, on Premise or on any other system. Each result is checked. */
 export class Workload {
-  private readonly plan: string;
+  private readonly count: Count;
   private started = 0;
 
   constructor(
-    private readonly client: Client,
-    private readonly steps: number,
+    on: Client | Count,
+    readonly steps: number,
   ) {
-    const plan: PlanFile = {
-      goal: 'Count',
-      steps: Array.from({ length: steps }, (_, index) => ({
-        id: `s${index}`,
-        tool: 'next',
-        needs: index === 0 ? [] : [`s${index - 1}`],
-        input: { n: index === 0 ? '${input.n}' : `\${steps.s${index - 1}}` },
-      })),
-      result: `\${steps.s${steps - 1}}`,
-    };
-    this.plan = JSON.stringify(plan);
+    this.count = typeof on === 'function' ? on : countingOn(on, steps);
   }
 
   /** Starts runs for `seconds`, and measures until the last has ended. */
-  async drive(concurrency: number, seconds: number, signal: AbortSignal): Promise<Measurement> {
+  async drive(concurrency: number, seconds: number, signal?: AbortSignal): Promise<Measurement> {
     const beganAtMs = performance.now();
     const latenciesMs: number[] = [];
     const client = async (): Promise<void> => {
@@ -48,12 +63,13 @@ export class Workload {
     };
   }
 
-  private async runOnce(signal: AbortSignal): Promise<number> {
-    signal.throwIfAborted();
+  /** Gives the run's time in milliseconds. */
+  async runOnce(signal?: AbortSignal): Promise<number> {
+    signal?.throwIfAborted();
     const n = ++this.started;
     const beganAtMs = performance.now();
-    const { id, status, reason, result } = await this.client.run({ plan: this.plan, input: { n } });
-    if (result !== n + this.steps) throw new Error(`run ${id} is ${status} with ${String(result)}: ${reason}`);
+    const result = await this.count(n);
+    if (result !== n + this.steps) throw new Error(`${this.steps} steps counted from ${n} to ${String(result)}`);
     return performance.now() - beganAtMs;
   }
 }
@@ -73,6 +89,15 @@ export function bareFsyncMs(path: string): number {
 
 export function quantile(values: readonly number[], fraction: number): number {
   return values.toSorted((a, b) => a - b)[Math.floor(fraction * (values.length - 1))] ?? NaN;
+}
+
+/** Of an even number of values, the mean of the middle two. */
+export function median(values: readonly number[]): number {
+  const upper = -quantile(
+    values.map((value) => -value),
+    0.5,
+  );
+  return Number(((quantile(values, 0.5) + upper) / 2).toPrecision(12));
 }
 
 export function rounded(value: number): number {

@@ -1,0 +1,49 @@
+// The one method by which Premise and each of its peers are measured.
+import type { Bench } from './bench.js';
+import { costBetween, type Cost } from './cost.js';
+import type { Usage } from './processes.js';
+import { rounded, type Workload } from './workload.js';
+
+export const DEFAULT_SECONDS = 10;
+
+export interface Subject {
+  readonly workload: Workload;
+  readonly usage: () => Promise<Record<string, Usage>>;
+  /** Waits for the work that the system does after it has answered, and gives the milliseconds that took. */
+  readonly caughtUp?: () => Promise<number>;
+}
+
+export interface LoopFigures extends Cost {
+  readonly stepsPerSecond: number;
+  readonly singleRunMs: number;
+  readonly medianRunMs: number;
+  readonly p99RunMs: number;
+  /** How long the database took to have every run, after the last one ended. */
+  readonly projectionCatchUpMs?: number;
+  /** All that were made and checked, with those of the warm-up. */
+  readonly runs: number;
+}
+
+/** Warms up, measures many runs at a time, and then one run at a time for half as long. */
+export async function measureLoop(
+  { workload, usage, caughtUp }: Subject,
+  { concurrency, seconds = DEFAULT_SECONDS, signal }: Pick<Bench, 'concurrency' | 'seconds' | 'signal'>,
+): Promise<LoopFigures> {
+  const warmUp = await workload.drive(concurrency, seconds, signal);
+  await caughtUp?.();
+  const before = await usage();
+  const loaded = await workload.drive(concurrency, seconds, signal);
+  const catchUpMs = await caughtUp?.();
+  const steps = loaded.runs * workload.steps;
+  const cost = costBetween(before, await usage(), steps);
+  const alone = await workload.drive(1, seconds / 2, signal);
+  return {
+    stepsPerSecond: Math.round(steps / loaded.seconds),
+    singleRunMs: rounded(alone.medianMs),
+    medianRunMs: rounded(loaded.medianMs),
+    p99RunMs: rounded(loaded.p99Ms),
+    projectionCatchUpMs: catchUpMs && rounded(catchUpMs),
+    ...cost,
+    runs: warmUp.runs + loaded.runs + alone.runs,
+  };
+}

@@ -1,0 +1,90 @@
+// The tests that the command offers in place of its default. Each is loaded only when it is asked for.
+import { resolve } from 'node:path';
+import { READINGS_AT_ONCE } from './memory/streams.js';
+import type { Bench, Outcome } from './bench.js';
+import { withPremise } from './premise.js';
+
+export interface Test {
+  readonly flag: string;
+  readonly about: string;
+  /** The number that may follow the flag. */
+  readonly size?: { readonly preset: number; readonly least: number; readonly most: number };
+  readonly run: (bench: Bench, size: number) => Promise<Outcome>;
+}
+
+async function testMemory(bench: Bench, records: number | undefined, readingsAtOnce: number): Promise<Outcome> {
+  const { measureRecall, recallReport } = await import('./memory/recall.js');
+  const { measureStreams, streamsReport } = await import('./memory/streams.js');
+  const rig = { ...bench, keep: bench.keep && resolve(bench.keep) };
+  const recall = records ? await measureRecall(rig, records) : undefined;
+  if (recall && !bench.json) console.log(`${recallReport(recall)}\n`);
+  const streams = await measureStreams(rig, readingsAtOnce);
+  return { figures: { recall, streams }, text: streamsReport(streams), met: recall?.met !== false && streams.met };
+}
+
+export const TESTS: readonly Test[] = [
+  {
+    flag: 'peers',
+    about: 'the same runs on Premise, Restate, DBOS, Temporal and LangGraph, in turn',
+    run: async (bench) => (await import('./comparison/compare.js')).testPeers(bench),
+  },
+  {
+    flag: 'waiting',
+    about: "the manager's memory while this many runs wait for approval",
+    size: { preset: 100_000, least: 1, most: 10_000_000 },
+    async run(bench, runs) {
+      const { measureWaiting, waitingReport } = await import('./waiting.js');
+      const figures = await withPremise(bench, {}, ({ system, client }) =>
+        measureWaiting(system, client, { ...bench, runs }),
+      );
+      return { figures, text: waitingReport(figures), met: figures.withinTwiceIdle };
+    },
+  },
+  {
+    flag: 'withdraw',
+    about: 'one correction that supersedes this many waiting runs',
+    size: { preset: 1_000, least: 1, most: 1_000_000 },
+    async run(bench, runs) {
+      const { measureWithdrawal, withdrawalReport } = await import('./withdrawal.js');
+      const env = { PREMISE_EMBEDDING_MODEL: 'off', PREMISE_BUILT_IN_AGENTS: 'on' };
+      const figures = await withPremise(
+        bench,
+        { services: ['manager', 'worker', 'memory', 'belief'], env },
+        ({ client }) => measureWithdrawal(client, { ...bench, runs }),
+      );
+      return { figures, text: withdrawalReport(figures), met: figures.untouched >= runs };
+    },
+  },
+  {
+    flag: 'memory',
+    about: 'recall among this many records and ten times as many, then streams',
+    size: { preset: 30_000, least: 100, most: 300_000 },
+    run: (bench, records) => testMemory(bench, records, READINGS_AT_ONCE),
+  },
+  {
+    flag: 'streams',
+    about: 'only streams, with this many readings in a request',
+    size: { preset: READINGS_AT_ONCE, least: 1, most: 1_000 },
+    run: (bench, atOnce) => testMemory(bench, undefined, atOnce),
+  },
+  {
+    flag: 'beliefs',
+    about: 'a graph of this many hypotheses beside hypotree, and one of ten times as many',
+    size: { preset: 10_000, least: 100, most: 50_000 },
+    async run({ folder, profileDir, signal }, hypotheses) {
+      const { graphReport, measureGraph } = await import('./beliefs/graph.js');
+      const figures = await measureGraph(folder, profileDir, signal, hypotheses);
+      return { figures, text: graphReport(figures), met: figures.met };
+    },
+  },
+  {
+    flag: 'console',
+    about: 'the console in Chromium, with this many runs and 5,000 hypotheses',
+    size: { preset: 100_000, least: 100, most: 10_000_000 },
+    async run({ folder, profileDir, signal }, runs) {
+      const { consoleReport, measureConsole } = await import('./console.js');
+      const figures = await measureConsole({ dataDir: resolve(folder, 'data'), profileDir }, runs, signal);
+      return { figures, text: consoleReport(figures), met: true };
+    },
+  },
+];
