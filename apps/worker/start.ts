@@ -3,7 +3,7 @@ import { managerMethods } from '#lib/contracts/manager-methods.js';
 import { DEFAULT_TENANT } from '#lib/contracts/methods.js';
 import { agentBeliefLink } from '#lib/log/bus/agent-beliefs.js';
 import { agentMemoryLink } from '#lib/log/bus/agent-memory.js';
-import { BusClient } from '#lib/log/bus/bus-client.js';
+import { BusClient, THROUGH_HANDOVER } from '#lib/log/bus/bus-client.js';
 import { callMethod } from '#lib/log/bus/caller.js';
 import { ContractRegistry } from '#lib/log/contract-registry.js';
 import { Nats, untilReachable } from '#lib/log/jetstream/connection.js';
@@ -63,7 +63,7 @@ export function startWorker(
 
     const link: WorkerLink = {
       request: ({ tenant, runId: id }, request) =>
-        callMethod(bus, managerMethods.work, { tenant, id }, request, { patienceMs: 0 }),
+        callMethod(bus, managerMethods.work, { tenant, id }, request, THROUGH_HANDOVER),
       memory: agentMemoryLink(memory),
       beliefs: agentBeliefLink(beliefs),
     };

@@ -33,6 +33,8 @@ export class Appender {
   /** The level at which commits are written. It only rises. */
   formatLevel = 1;
   queuedBytes = 0;
+  /** Resolves once no append is in flight. */
+  idle: Promise<void> = Promise.resolve();
   private epoch = 0;
   private timeMs = 0;
   private queue: Waiting[] = [];
@@ -81,7 +83,7 @@ export class Appender {
     if (this.failure) return Promise.reject(this.failure);
     if (!this.draining) {
       this.draining = true;
-      this.env.clock.soon(() => void this.drain());
+      this.env.clock.soon(() => void (this.idle = this.drain()));
     }
     return new Promise((resolve, reject) => this.queue.push({ stored, uploads, resolve, reject }));
   }

@@ -131,7 +131,9 @@ export class Leases {
       const free = !current?.value.length || utf8(current.value) === this.name;
       revision = free ? await write(current?.revision ?? 0) : undefined;
     }
-    if (revision === undefined || (this.leaving && !this.held.has(partition))) return this.lose(partition);
+    if (revision === undefined) return this.lose(partition);
+    // Taken just as this replica began to leave: the next owner must not have to wait for it to run out.
+    if (this.leaving && !this.held.has(partition)) return void (await this.registers.put(key, NOBODY, revision));
 
     const before = this.held.get(partition);
     before?.cancelExpiry();

@@ -1,7 +1,9 @@
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Batch } from '#lib/contracts/generated/premise/v1/log.js';
 import { startNats } from '#test/support/nats.js';
 import { FORMAT_LEVEL } from './format.js';
+import { MemoryRegisters } from './in-memory/memory-stores.js';
+import { Leases } from './leases.js';
 import { Partition } from './partition.js';
 import { account, accountIn, LedgerCluster, viewedBalances, type Node } from './testing/ledger-cluster.js';
 import type { Ledger } from './testing/ledger.js';
@@ -62,6 +64,38 @@ describe('two replicas', () => {
     await before.nats.core.close();
     await cluster.start({ replica: 'pod-0' });
     expect(await cluster.deposit(account('a'), 1)).toMatchObject({ balance: 2 });
+  });
+});
+
+describe('a replica that leaves', () => {
+  it('projects all that it has committed, although commands keep coming', async () => {
+    // Its bound on the wait is then of no account.
+    const node = await new LedgerCluster(nats(), postgres(), { tuning: { patienceMs: FOREVER_MS } }).open();
+    const { index } = node.service.env;
+    const term = await takeOver(node);
+    const deposit = (): Promise<unknown> => term.execute(accountIn(0), { type: 'deposit', amount: 1 });
+    await deposit();
+    const project = index.project.bind(index);
+    vi.spyOn(index, 'project').mockImplementation(async (...batches) => {
+      await deposit().catch(() => undefined);
+      return project(...batches);
+    });
+    await deposit();
+
+    await term.close();
+    expect(await index.checkpoint(0)).toBe((await node.service.env.stream(0).last())?.sequence);
+  });
+
+  it('gives back a lease that it was just taking', async () => {
+    const { env } = (await new LedgerCluster(nats(), postgres()).open()).service;
+    const registers = new MemoryRegisters(env.clock);
+    const events = { gained: vi.fn(), lost: vi.fn(), handOver: vi.fn(), agreed: vi.fn(), announce: vi.fn() };
+    const leases = new Leases(env, registers, 'leaver', events);
+    leases.start();
+    await leases.leave();
+
+    expect(events.gained).not.toHaveBeenCalled();
+    expect((await registers.get(`${env.service}.partition.0`))?.value).toHaveLength(0);
   });
 });
 

@@ -36,6 +36,8 @@ export class Partition<M extends Model> {
   private readonly controller = new AbortController();
   /** Aborts when the term is over, with the error that requests then get. */
   readonly stopped: AbortSignal = this.controller.signal;
+  /** In a handover, the projector outlasts the term. */
+  private readonly projecting = new AbortController();
   private readonly stream: LogStream;
   private readonly tail = new Tail(0);
   private readonly appender: Appender;
@@ -59,7 +61,7 @@ export class Partition<M extends Model> {
       },
       failed: stepDown,
     });
-    this.projector = new Projector(env, number, this.tail, this.stopped);
+    this.projector = new Projector(env, number, this.tail, this.projecting.signal);
     this.history = new History(env, number, this.tail, this.projector, stepDown, this.stopped);
     this.cache = new AggregateCache(env, this.history, ({ address, image }) => {
       if (this.stopped.aborted) return;
@@ -233,24 +235,18 @@ export class Partition<M extends Model> {
     }
   }
 
-  /** Ends the term once what is pending is stored and, if the database is there, projected. */
+  /** Ends the term with the index caught up if it can, since the next owner loads nothing until it is. */
   async close(): Promise<void> {
     const { clock, tuning } = this.env;
-    const finish = async (): Promise<void> => {
-      if (this.appender.queuedBytes > 0) await this.appender.barrier();
-      while (this.projector.lag > 0 && !this.stopped.aborted) {
-        const progressed = this.projector.progressed.next();
-        this.projector.hurry();
-        await progressed;
-      }
+    const catchUp = (stored: Promise<unknown> | undefined): Promise<void> => {
+      const caughtUp = Promise.resolve(stored).then(() => this.projector.catchUp());
+      return within(clock, tuning.patienceMs / 5, caughtUp, () => undefined).catch(() => undefined);
     };
-    await within(
-      clock,
-      tuning.patienceMs / 5,
-      finish().catch(() => undefined),
-      () => undefined,
-    );
+    // Most of it while commands are still taken, and then what came meanwhile.
+    await catchUp(this.appender.queuedBytes > 0 ? this.appender.barrier() : undefined);
     this.stop('it is being handed over');
+    await catchUp(this.appender.idle);
+    this.projecting.abort();
   }
 
   /** Ends the term at once. Requests that wait get `unavailable`. */
@@ -260,6 +256,7 @@ export class Partition<M extends Model> {
     const level = hasCode(cause, 'log_unreadable') ? 'error' : 'warn';
     this.env.logger[level]({ partition: this.number, cause: messageOf(cause) }, 'stepping down');
     this.stop(messageOf(cause));
+    this.projecting.abort();
   }
 
   private stop(why: string): void {
@@ -428,7 +425,7 @@ export class Partition<M extends Model> {
         after = page.addresses.at(-1);
         failures = 0;
       } catch {
-        await sleep(clock, backoffMs(clock, ++failures), this.stopped);
+        await within(clock, backoffMs(clock, ++failures), this.projector.progressed.next(), () => undefined);
       }
     }
   }

@@ -64,6 +64,15 @@ export class Projector {
     }
   }
 
+  /** Resolves once the index has what the tail has now, or this has stopped. */
+  async catchUp(): Promise<void> {
+    for (const { end } = this.tail; this.tail.end - this.lag < end && !this.stopped.aborted;) {
+      const progressed = this.progressed.next();
+      this.hurry();
+      await progressed;
+    }
+  }
+
   /** There is more in the tail. */
   nudge(): void {
     this.work.fire();

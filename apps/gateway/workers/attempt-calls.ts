@@ -15,6 +15,7 @@ import type { GeneratedMethod, GeneratedService } from '#lib/contracts/grpc.js';
 import { managerMethods } from '#lib/contracts/manager-methods.js';
 import { agentBeliefLink } from '#lib/log/bus/agent-beliefs.js';
 import { agentMemoryLink } from '#lib/log/bus/agent-memory.js';
+import { THROUGH_HANDOVER } from '#lib/log/bus/bus-client.js';
 import { callMethod } from '#lib/log/bus/caller.js';
 import type { WorkQueue } from '#lib/log/work-queue.js';
 import { PremiseError } from '#lib/platform/errors.js';
@@ -72,7 +73,7 @@ export class AttemptCalls {
       throw new PremiseError('input_invalid', "a holder is the worker's id, a dot and a number");
     }
     const held = { ...request, holder: this.prefix + request.holder };
-    return callMethod(this.caller.buses.manager, managerMethods.work, { tenant, id }, held, { patienceMs: 0 });
+    return callMethod(this.caller.buses.manager, managerMethods.work, { tenant, id }, held, THROUGH_HANDOVER);
   }
 
   private async toService(offer: Offer, call: AgentServiceCall): Promise<Uint8Array> {

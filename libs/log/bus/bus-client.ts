@@ -29,6 +29,9 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
 }
 
+/** For a caller that repeats calls by itself. The bus hears when a handover ends, and that caller would sleep through it. */
+export const THROUGH_HANDOVER: CallOptions = { patienceMs: 1_000 };
+
 interface Outstanding {
   readonly subject: string;
   readonly expiresAtMs: number;
@@ -41,6 +44,8 @@ interface Outstanding {
 export class BusClient {
   private readonly inbox = createInbox();
   private readonly outstanding = new Map<number, Outstanding>();
+  /** Calls that wait for their next try. */
+  private readonly resting = new Set<{ target: Target; wake(): void }>();
   private readonly parcels: Parcels;
   private readonly calls: Batcher<Call>;
   private readonly cleanUps: (() => void)[];
@@ -64,8 +69,11 @@ export class BusClient {
     });
     const replies = nats.subscribe(`${this.inbox}.>`, (message) => this.receive(message));
     const owners = nats.subscribe(ownerChangedSubject(service, '*'), ({ subject }) => {
-      const moved = partitionSubject(service, Number(subject.split('.').at(-1)));
+      const partition = Number(subject.split('.').at(-1));
+      const moved = partitionSubject(service, partition);
       this.fail('its owner changed', (call) => call.subject === moved);
+      // By then the calls that have just failed are resting too.
+      setImmediate(() => this.wake(partition));
     });
     const sweep = setInterval(() => {
       const nowMs = performance.now();
@@ -108,7 +116,7 @@ export class BusClient {
       } catch (error) {
         giveUpAtMs ??= performance.now() + options.patienceMs;
         if (!hasCode(error, 'unavailable') || performance.now() >= giveUpAtMs || this.closed) throw error;
-        await sleep(systemClock, backoffMs(systemClock, failures, 10, 500), options.signal);
+        await this.rest(target, backoffMs(systemClock, failures, 10, 500), options.signal);
         if (options.signal?.aborted) throw error;
       }
     }
@@ -118,6 +126,24 @@ export class BusClient {
     this.closed = true;
     for (const cleanUp of this.cleanUps) cleanUp();
     this.fail('this service is stopping', () => true);
+  }
+
+  /** Ends early if the target gets a new owner. */
+  private rest(target: Target, delayMs: number, signal: AbortSignal | undefined): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => (this.resting.delete(call), resolve());
+      const call = { target, wake };
+      this.resting.add(call);
+      void sleep(systemClock, delayMs, signal).then(wake);
+    });
+  }
+
+  private wake(partition: number): void {
+    const count = this.partitionCount;
+    for (const call of this.resting) {
+      const { target } = call;
+      if (partition === ('id' in target ? count && partitionOf(target, count) : target.partition)) call.wake();
+    }
   }
 
   private async callOnce(method: string, target: Target, body: Uint8Array, options: CallOptions): Promise<Uint8Array> {

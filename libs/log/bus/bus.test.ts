@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { CallBatch } from '#lib/contracts/generated/premise/v1/bus.js';
 import { utf8 } from '#lib/contracts/text.js';
+import { systemClock } from '#lib/platform/clock.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import { connectTo, eventually, freshName, useNats } from '../testing/real-stores.js';
 import { BusClient, type CallOptions } from './bus-client.js';
 import { BusServer, type CallHandler } from './bus-server.js';
-import { serviceSubject } from './subjects.js';
+import { ownerChangedSubject, partitionSubject, serviceSubject } from './subjects.js';
 
 const server = useNats();
 const echo: CallHandler = async ({ body }) => body;
@@ -19,6 +20,7 @@ async function openBus() {
   return {
     nats,
     client,
+    service,
     subject: serviceSubject(service),
     call: (body: string | Uint8Array, options: Partial<CallOptions> = {}) =>
       client.call('method', { tenant: 'acme' }, Buffer.from(body), { patienceMs: 30_000, ...options }),
@@ -70,6 +72,25 @@ describe('the bus', () => {
     const patient = bus.call('later');
     await bus.serve(echo);
     expect(utf8(await patient)).toBe('later');
+  });
+
+  it('repeats a call as soon as its partition has a new owner, whether it was resting or unanswered', async () => {
+    const { nats, client, service } = await openBus();
+    // No rest ends by itself.
+    const rests = vi.spyOn(systemClock, 'after').mockReturnValue(() => undefined);
+    onTestFinished(() => rests.mockRestore());
+    const subject = partitionSubject(service, 3);
+    const answer = client.call('method', { tenant: 'acme', partition: 3 }, Buffer.from('a'), { patienceMs: 30_000 });
+    await eventually(() => expect(rests).toHaveBeenCalled());
+
+    const silent = vi.fn<CallHandler>(() => new Promise(() => undefined));
+    const stop = new BusServer(nats).listen(subject, silent);
+    nats.tell(ownerChangedSubject(service, 3));
+    await eventually(() => expect(silent).toHaveBeenCalled());
+    stop();
+    new BusServer(nats).listen(subject, echo);
+    nats.tell(ownerChangedSubject(service, 3));
+    expect(utf8(await answer)).toBe('a');
   });
 
   it('ends a held call when its caller leaves, or the client closes', async () => {
