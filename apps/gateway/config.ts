@@ -39,6 +39,10 @@ export class GatewayConfig extends ServiceConfig {
   adminKey: string | undefined;
 
   @IsOptional()
+  @TextSetting('PREMISE_ERASURES_DIR', 'the path of a folder', (text) => !text.includes('\0'))
+  erasuresDir: string | undefined;
+
+  @IsOptional()
   @TextSetting('PREMISE_OIDC_ISSUER', 'an https URL', isProtectedUrl)
   oidcIssuer: string | undefined;
 

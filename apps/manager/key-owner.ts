@@ -22,7 +22,8 @@ export class KeyOwner {
     for (;;) {
       const claim = await this.partition.execute(address, { kind: 'claim', ...request });
       if (!claim) throw new Error('a claim got no answer');
-      if (claim.kind === 'held') return { outcome: { $case: 'held', value: { generation: claim.generation } } };
+      if (claim.kind === 'held')
+        return { outcome: { $case: 'held', value: { generation: claim.generation, doubted: claim.doubted ?? false } } };
       if (claim.kind === 'taken') return { outcome: { $case: 'taken', value: { runId: claim.runId } } };
       const output = await this.partition.read(address, ({ outputContent }, content) => {
         if (outputContent !== claim.outputContent) return undefined;

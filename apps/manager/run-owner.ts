@@ -31,6 +31,7 @@ import { RunView } from '#lib/runs/run-view.js';
 import type { RunState } from '#lib/runs/state.js';
 import type { Aggregates } from '#lib/log/kinds.js';
 import { Dispatcher, type DispatchQueue } from './dispatcher.js';
+import type { EffectList } from './effect-list.js';
 import { Endings } from './endings.js';
 import { withNoWorker } from './flow/no-worker.js';
 import type { Throttle } from './flow/throttle.js';
@@ -54,6 +55,8 @@ export interface RunOwnerOptions extends RunErrandsOptions, RunLinksOptions {
   readonly catalogs: Catalogs;
   readonly attemptLeaseMs: number;
   readonly holdMs?: number;
+  /** Absent if no folder is kept apart. */
+  readonly effects?: Pick<EffectList, 'add'>;
 }
 
 /** The manager of one partition's runs, for one term. All its I/O is behind ports, so it runs in the simulation. */
@@ -82,7 +85,7 @@ export class RunOwner implements Listener<RunModel> {
       lose: ({ address, offer: { order, attempt } }) => partition.execute(address, { kind: 'lose', order, attempt }),
     });
     this.links = new RunLinks(partition, options);
-    this.workers = new WorkerDesk(partition, this.dispatcher, this.links, catalogs, clock);
+    this.workers = new WorkerDesk(partition, this.dispatcher, this.links, catalogs, clock, options.effects);
     this.errands = new RunErrands(partition, options);
     this.stuck = new StuckRuns(partition, this.dispatcher, options);
     this.endings = new Endings(partition, clock);

@@ -6,6 +6,7 @@ import { Nats, untilReachable } from '#lib/log/jetstream/connection.js';
 import { logOptionsOf } from '#lib/log/log-config.js';
 import { LogService } from '#lib/log/log-service.js';
 import { LOG, LogController } from '#lib/log/log.controller.js';
+import { originOf } from '#lib/log/names.js';
 import { WorkQueue } from '#lib/log/work-queue.js';
 import { systemClock } from '#lib/platform/clock.js';
 import { loadConfig } from '#lib/platform/config.js';
@@ -14,6 +15,7 @@ import { Teardown, type Service, type ServiceOptions } from '#lib/platform/servi
 import { webhookNotifier } from './ask-webhook.js';
 import { reportOpenRuns } from './backlog-metrics.js';
 import { ManagerConfig } from './config.js';
+import { EffectList } from './effect-list.js';
 import { feedsOn } from './feeds.js';
 import { readFlowLimits } from './flow/flow-limits.js';
 import { Throttle } from './flow/throttle.js';
@@ -52,7 +54,9 @@ export function startManager({ env, logger, signal, restoring }: ServiceOptions)
       views: managerViews,
       logger,
     });
-    teardown.add(() => log.stop());
+    const effects = config.erasuresDir ? new EffectList(config.erasuresDir, originOf(log.env)) : undefined;
+    teardown.add(() => log.stop().finally(() => effects?.close()));
+    await effects?.ensure();
     teardown.add(reportOpenRuns(log.database));
 
     const throttle = new Throttle(limits, log.env.partitions, systemClock);
@@ -67,6 +71,7 @@ export function startManager({ env, logger, signal, restoring }: ServiceOptions)
       throttle,
       catalogs,
       attemptLeaseMs,
+      effects,
     };
     const app = await startMicroservice({
       module: {

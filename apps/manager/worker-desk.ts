@@ -11,12 +11,14 @@ import type { ContractRegistry } from '#lib/log/contract-registry.js';
 import { checkId, type Address, type CommandIdentity } from '#lib/log/decider.js';
 import type { Clock } from '#lib/platform/clock.js';
 import type { RunAnswer, WorkerCommand } from '#lib/runs/commands.js';
+import { known, stepPath } from '#lib/runs/queries.js';
 import type { RunModel } from '#lib/runs/run-decider.js';
 import { RunView } from '#lib/runs/run-view.js';
 import { assignmentOf } from '#lib/runs/work-order.js';
 import { currentOrder } from '#lib/runs/worker-requests.js';
 import type { Aggregates } from '#lib/log/kinds.js';
 import type { Dispatcher } from './dispatcher.js';
+import type { EffectList } from './effect-list.js';
 import type { RunLinks } from './run-links.js';
 
 const ACKNOWLEDGED: WorkerReply = { reply: { $case: 'acknowledged', value: {} } };
@@ -31,6 +33,7 @@ export class WorkerDesk {
     private readonly links: RunLinks,
     private readonly catalogs: Catalogs,
     private readonly clock: Clock,
+    private readonly effects?: Pick<EffectList, 'add'>,
   ) {}
 
   async serve(address: Address, request: WorkerRequest): Promise<WorkerReply> {
@@ -109,10 +112,27 @@ export class WorkerDesk {
       const withdrawn = [...(answer.withdrawn ?? [])];
       return { reply: { $case: 'refusal', value: { kind: answer.refusal, idempotencyKey, message, withdrawn } } };
     }
+    if (this.effects && idempotencyKey && !answer.recordedContent)
+      await this.list(this.effects, address, idempotencyKey);
     const read = async (id: number | undefined): Promise<Uint8Array | undefined> =>
       id ? this.partition.read(address, (_state, content) => content.read(id)) : undefined;
     const [recordedOutput, input] = [await read(answer.recordedContent), await read(answer.editedContent)];
     return { reply: { $case: 'grant', value: { idempotencyKey, recordedOutput, input } } };
+  }
+
+  /** No worker learns of a grant before a restore could. If this fails the worker asks again, and gets the same grant. */
+  private async list(effects: Pick<EffectList, 'add'>, address: Address, idempotencyKey: string): Promise<void> {
+    const granted = await this.partition.read(address, (state) => {
+      const { order, tool, claimed: key } = known(state.effects.get(idempotencyKey), 'such effect');
+      return { step: stepPath(order), tool, idempotencyKey, key };
+    });
+    await effects.add({
+      version: 1,
+      position: this.partition.position,
+      tenant: address.tenant,
+      run: address.id,
+      ...granted,
+    });
   }
 }
 

@@ -20,11 +20,6 @@ const entrySchema = z.discriminatedUnion('kind', [
 /** Something that was erased on request. It holds ids, and no content. */
 export type Erasure = z.infer<typeof entrySchema>;
 
-/** An installation keeps this name through every restore and copy. */
-export function originOf({ ancestors, generation }: { ancestors?: readonly string[]; generation: string }): string {
-  return ancestors?.[0] ?? generation;
-}
-
 /**
  * One installation's erasures, kept apart from its log so that a restore can repeat them. Each is a file that is named
  * by its checksum and never changes, so replicas need no lock, and lists are merged by copying files.

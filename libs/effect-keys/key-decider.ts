@@ -20,6 +20,8 @@ export interface KeyState {
   /** 0 until the holder's effect is recorded. */
   outputContent: ContentId;
   generation: number;
+  /** A restore has lost a try of its effect. */
+  doubted?: boolean;
   /** Each holder is barred by itself, since an earlier serial of its run may still be waiting for the key. */
   readonly barred: Set<string>;
 }
@@ -32,7 +34,7 @@ export type KeyCommand =
 
 /** What a claim found. */
 export type Claim =
-  | { readonly kind: 'held'; readonly generation: number }
+  | { readonly kind: 'held'; readonly generation: number; readonly doubted?: boolean }
   | { readonly kind: 'taken'; readonly runId: string }
   | { readonly kind: 'done'; readonly runId: string; readonly outputContent: ContentId };
 
@@ -60,7 +62,7 @@ function* claim(state: KeyState, { runId, serial }: Holder): Events<Claim> {
   if (!holder) yield { event: { $case: 'keyClaimed', value: { runId, serial } } };
   else if (outputContent) return { kind: 'done', runId: holder.runId, outputContent };
   else if (!holds(state, { runId, serial })) return { kind: 'taken', runId: holder.runId };
-  return { kind: 'held', generation };
+  return { kind: 'held', generation, ...(state.doubted && { doubted: true }) };
 }
 
 function* record(state: KeyState, request: Extract<KeyCommand, { kind: 'record' }>, decision: Decision): Events {
@@ -90,7 +92,9 @@ function evolve(state: KeyState, { event }: KeyEvent): KeyState {
     case 'keyClaimed':
       return { ...state, holder: event.value };
     case 'keyRecorded':
-      return { ...state, outputContent: event.value.outputContent };
+      return { ...state, outputContent: event.value.outputContent, doubted: false };
+    case 'keyDoubted':
+      return { ...state, doubted: true };
     case 'keyFreed':
       return { ...state, holder: undefined, outputContent: 0, generation: event.value.generation };
     case 'claimBarred':

@@ -17,6 +17,10 @@ export class StoreConfig extends ServiceConfig {
 /** What every service with a log reads. docs/services.md explains each setting. */
 export class LogConfig extends StoreConfig {
   @IsOptional()
+  @TextSetting('PREMISE_ERASURES_DIR', 'the path of a folder', (text) => !text.includes('\0'))
+  erasuresDir: string | undefined;
+
+  @IsOptional()
   @IntegerSetting('PREMISE_STORE_LIMIT_MB', 1, 2 ** 32)
   storeLimitMb: number | undefined;
 

@@ -12,6 +12,11 @@ export function partitionOf(address: Address, partitions: number): number {
   return Number.parseInt(hash('sha256', addressKey(address)).slice(0, 8), 16) % partitions;
 }
 
+/** An installation keeps this name through every restore and copy. */
+export function originOf({ ancestors, generation }: { ancestors?: readonly string[]; generation: string }): string {
+  return ancestors?.[0] ?? generation;
+}
+
 /** A point in one partition's log. */
 export interface Position {
   readonly generation: string;

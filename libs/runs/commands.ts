@@ -50,7 +50,7 @@ export interface Fork extends Pick<ForkSeed, 'heritage' | 'planner'> {
 
 /** What came of an errand to a key. */
 export type KeyNews = { readonly kind: 'key'; readonly key: string; readonly serial: number } & (
-  | { readonly outcome: 'held'; readonly generation: number }
+  | { readonly outcome: 'held'; readonly generation: number; readonly doubted?: boolean }
   | { readonly outcome: 'taken'; readonly runId: string }
   | { readonly outcome: 'done'; readonly runId: string; readonly output: Uint8Array }
   | { readonly outcome: 'recorded' | 'released' }

@@ -15,15 +15,24 @@ export function describeStuck(id: string, state: RunState): StuckWork[] {
     ...{ kind, id, stepId: stepPath(effect.order), effect: effect.id, name: effect.tool },
     ...{ idempotencyKey: effect.key, message },
   });
-  const held = heldEffects(state).map((effect) =>
-    about(
+  const { lost } = state;
+  const held = heldEffects(state).map(({ idempotencyKey: key, ...effect }) => {
+    const doubt = `${effect.tool} may have happened after the backup`;
+    if (!lost || effect.key) return about(StuckKind.HELD_RUN, { ...effect, key }, doubt);
+    // No provider has seen its own idempotency key, so to look that up would mislead.
+    const tried = lost.map(
+      ({ stepId, tool, idempotencyKey }) => `${tool} in step ${stepId} (idempotency key ${idempotencyKey})`,
+    );
+    return about(
       StuckKind.HELD_RUN,
-      { ...effect, key: effect.idempotencyKey },
-      `${effect.tool} may have happened after the backup`,
-    ),
-  );
+      { ...effect, key: '' },
+      `${doubt}, in a lost run of this id, which began with ${tried.join(', ')}`,
+    );
+  });
   if (isHeld(state) && held.length === 0)
-    held.push(StuckWork.create({ kind: StuckKind.HELD_RUN, id, message: 'it was restored, and is not at a gate' }));
+    held.push(
+      StuckWork.create({ kind: StuckKind.HELD_RUN, id, message: 'a restore holds it, and it is not at a gate' }),
+    );
   return [
     ...held,
     ...unknownEffects(state).map((effect) =>

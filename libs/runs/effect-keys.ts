@@ -64,7 +64,9 @@ export function* hearFromKey(turn: Turn, news: KeyNews): Events {
   const owed = claim?.serial === serial ? owedTo(turn.state, claim) : undefined;
   switch (news.outcome) {
     case 'held':
-      if (owed === 'claim') yield turn.event('keyAnswered', { key, generation: news.generation });
+      if (owed !== 'claim') break;
+      if (news.doubted && !turn.state.held) yield turn.event('runHeld', {});
+      yield turn.event('keyAnswered', { key, generation: news.generation });
       break;
     case 'taken':
       if (owed === 'claim' && claim?.runId !== news.runId) yield turn.event('keyAnswered', { key, runId: news.runId });

@@ -24,6 +24,8 @@ export interface RunState {
   expired?: boolean;
   /** Set while it passes no gate, after a restore: the calls that have got that far. */
   held?: HeldEffect[];
+  /** What a run of this id was granted, before a restore lost it. */
+  lost?: events.LostEffect[];
   status: RunStatus;
   started: events.RunStarted | undefined;
   startedAtMs: number;

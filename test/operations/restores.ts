@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
+import { runIdOf } from '#lib/contracts/aggregate-ids.js';
 import { connectTo } from '#lib/log/testing/real-stores.js';
 import { Client, type Run, type StepFile } from '#lib/sdk/index.js';
 import { eventually } from '../support/eventually.js';
@@ -14,10 +15,13 @@ const isHeld = ({ effects, status }: Run) => status === 'waiting' && effects.som
 export function restores(stage: Stage): void {
   let [old, fresh] = [] as Site[] as [Site, Site];
   let [file, erasures, apiKey] = ['', '', ''];
+  let leaked: Awaited<ReturnType<Client['keys']['create']>>;
   let before: Awaited<ReturnType<typeof readAll>>;
   const ids = { paid: '', unpaid: '', agent: '', annEnded: '', annOpen: '', bob: '' };
   const paid = (path: string) => stage.shop.calls(path).length;
   const keyed = (path: string, order: number) => stage.pay('pay', path, { key: `order:${order}` });
+  const invoice = () => ({ ...planOf(stage.pay('pay', 'invoice')), key: 'invoice 7' });
+  const keyOfCall = (path: string) => stage.shop.calls(path)[0]?.headers['idempotency-key'];
 
   beforeAll(async () => {
     [old, fresh] = await Promise.all([stage.site(), stage.site()]);
@@ -58,6 +62,8 @@ export function restores(stage: Stage): void {
       { secret: 's'.repeat(32) },
     );
     apiKey = (await client.keys.create('ops', { roles: ['admin'], tenant: 'acme' })).secret;
+    leaked = await client.keys.create('leaked', { roles: ['reader'] });
+    await client.run(planOf(keyed('early', 0)));
     before = await readAll(client);
   });
 
@@ -83,11 +89,12 @@ export function restores(stage: Stage): void {
     expect((await old.premise(['admin', 'backup', file])).stderr).toContain('a backup replaces no file');
   });
 
-  it('goes on: it pays, erases and forgets', async () => {
+  it('goes on: it pays, revokes, erases and forgets', async () => {
     const { client } = old;
     stage.shop.on('third', ({ number }) => [number === 1 ? 409 : 200, { receipt: number }]);
     for (const id of [ids.paid, ids.agent]) await client.observe(id, 'go', true).then(() => client.wait(id));
-    await client.run(planOf(keyed('lost', 2)));
+    for (const lost of [planOf(keyed('lost', 2)), planOf(keyed('doubted', 3)), invoice()]) await client.run(lost);
+    await client.keys.revoke(leaked.id);
     await client.wait(await deliver(old, 'one'));
     await eventually('ann to be erased', async () => (await client.memory.erase('ann', { key: 'ann' })).finishedAt);
     await client.memory.scope('people').forget('secret');
@@ -134,12 +141,19 @@ export function restores(stage: Stage): void {
     const own = { PREMISE_ERASURES_DIR: join(fresh.folder, 'erasures') };
     expect(await fresh.json(['admin', 'restore', file, '--erasures', erasures], own)).toMatchObject({
       ...{ erasures: 3, discardedRuns: [ids.annOpen], heldTriggers: 2 },
+      ...{ revokedKeys: 1, lostRuns: 4, doubtedKeys: 3 },
     });
-    expect(existsSync(own.PREMISE_ERASURES_DIR)).toBe(true);
+    const filesIn = (dir: string) => readdirSync(dir, { recursive: true }).sort();
+    expect(filesIn(own.PREMISE_ERASURES_DIR)).toEqual(filesIn(erasures));
     await fresh.start(own);
     expect(await readAll(fresh.client)).toEqual(before);
     const reader = new Client({ server: fresh.server, apiKey });
     expect(await reader.keys.list().finally(() => reader.close())).toMatchObject([{ name: 'ops' }]);
+  });
+
+  it('keeps revoked a key that was revoked after the backup', async () => {
+    const thief = new Client({ server: fresh.server, apiKey: leaked.secret });
+    await expect(thief.list().finally(() => thief.close())).rejects.toThrow('revoked');
   });
 
   it('keeps erased what was erased after the backup, and only that', async () => {
@@ -157,7 +171,7 @@ export function restores(stage: Stage): void {
     const { client } = fresh;
     for (const id of [ids.paid, ids.unpaid, ids.agent]) await client.observe(id, 'go', true);
     const [held] = (await fresh.until(ids.paid, 'it is held', isHeld)).effects;
-    expect(held?.idempotencyKey).toBe(stage.shop.calls('paid')[0]?.headers['idempotency-key']);
+    expect(held?.idempotencyKey).toBe(keyOfCall('paid'));
     const rival = await client.submit(planOf(keyed('paid', 1)));
     await fresh.until(rival.id, 'it waits for the key', ({ reason }) => reason?.includes('claimed the key'));
     expect((await fresh.premise(['admin', 'stuck'])).stdout).toContain(
@@ -181,6 +195,32 @@ export function restores(stage: Stage): void {
     expect(await fresh.json(['admin', 'release', ids.agent])).toEqual({ released: [ids.agent] });
     expect((await client.wait(ids.agent)).steps.pay?.output).toEqual(['first', 'second', { receipt: 2 }]);
     expect(['first', 'second'].map(paid)).toEqual([1, 1]);
+  });
+
+  it('holds a lost run that is submitted again, and names what it had tried', async () => {
+    const { client } = fresh;
+    await expect(client.get(runIdOf('default', invoice().key))).rejects.toMatchObject({ code: 'not_found' });
+    const { id } = await client.submit(invoice());
+    await fresh.until(id, 'it is held', isHeld);
+    const { work } = await client.operations.stuck();
+    expect(work.find((each) => each.id === id)?.message).toContain(
+      `send in step pay (idempotency key ${keyOfCall('invoice')})`,
+    );
+    await fresh.stop();
+    await fresh.start({ PREMISE_ERASURES_DIR: join(fresh.folder, 'erasures') });
+    await client.settle(id, 'pay', { happened: true, output: 'found' });
+    expect((await client.run(invoice())).steps.pay?.output).toBe('found');
+    expect((await fresh.premise(['runs', 'watch', id])).stdout).toContain('held after a restore');
+    expect(paid('invoice')).toBe(1);
+  });
+
+  it('holds any run that claims a key which was used after the backup, until that is settled', async () => {
+    const { client } = fresh;
+    const { id } = await client.submit(planOf(keyed('doubted', 3)));
+    expect((await fresh.until(id, 'it is held', isHeld)).effects[0]?.idempotencyKey).toBe(keyOfCall('doubted'));
+    await client.settle(id, 'pay', { happened: true, output: 'found' });
+    expect((await client.run(planOf(keyed('doubted', 3)))).steps.pay?.output).toBe('found');
+    expect(paid('doubted')).toBe(1);
   });
 
   it('takes the word of an operator on the key of a run that was lost', async () => {

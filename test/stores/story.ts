@@ -40,6 +40,11 @@ export async function beforeTheBackup(site: Site): Promise<string> {
   return rested(site, { ...plan([GO, PAY]), input: { held: true } });
 }
 
+/** A payment that the restore loses. */
+export async function afterTheBackup(site: Site): Promise<void> {
+  await site.client.run(plan([{ id: 'pay', tool: 'pay', key: 'order:lost' }]));
+}
+
 export async function afterTheRestore(site: Site, held: string): Promise<OpenRuns> {
   const { client } = site;
   const { work } = await client.operations.stuck();

@@ -16,7 +16,7 @@ import { startPostgres } from '../support/postgres.js';
 import { Shop } from '../support/shop.js';
 import { Site } from '../support/site.js';
 import { dumpDatabase, dumpNats, readEverything, STORES, writeJson, type About } from './stored.js';
-import { afterTheRestore, beforeTheBackup, expireOne } from './story.js';
+import { afterTheBackup, afterTheRestore, beforeTheBackup, expireOne } from './story.js';
 
 const AGENTS = fileURLToPath(new URL('agents.js', import.meta.url));
 const ENVELOPES: Record<string, string> = { manager: 'ManagerEvent', memory: 'MemoryEvent', belief: 'BeliefEvent' };
@@ -46,6 +46,8 @@ it("writes this release's store", async () => {
   const held = await beforeTheBackup(await first.start());
   await first.stop();
   await first.json(['admin', 'backup', join(kept, 'backup.premise')]);
+  await afterTheBackup(await first.start());
+  await first.stop();
   await site.json(['admin', 'restore', join(kept, 'backup.premise'), '--erasures', join(first.data, 'erasures')]);
 
   const restoredAtMs = Date.now();

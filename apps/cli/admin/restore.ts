@@ -1,6 +1,6 @@
-import { join } from 'node:path';
+import { ApiKeys } from '#app/gateway/access/api-keys.js';
 import { RestoreHolds } from '#app/manager/restore-holds.js';
-import { ErasureList, originOf, type Erasure } from '#app/memory/erasure-list.js';
+import type { Erasure } from '#app/memory/erasure-list.js';
 import { LaterErasures, repeatErasure } from '#app/memory/later-erasures.js';
 import { connectBuses } from '#lib/chain/services.js';
 import { decodeText } from '#lib/contracts/decode-text.js';
@@ -9,9 +9,10 @@ import { readBackup } from '#lib/log/backup/backup-file.js';
 import { checkPartitions, load } from '#lib/log/backup/load.js';
 import { survey } from '#lib/log/backup/survey.js';
 import { beginLoading, checkEmpty, finishLoading } from '#lib/log/backup/target.js';
-import { namesIn } from '#lib/log/files/durable-file.js';
 import type { Nats } from '#lib/log/jetstream/connection.js';
 import { newGeneration } from '#lib/log/jetstream/store.js';
+import { KeyRing } from '#lib/log/key-ring.js';
+import { systemClock } from '#lib/platform/clock.js';
 import type { Env } from '#lib/platform/config.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import { createLogger } from '#lib/platform/logger.js';
@@ -23,6 +24,7 @@ import { readInputFile } from '../input-files.js';
 import { dataDirOf, type CommonOptions } from '../options.js';
 import { printResult } from '../run-output.js';
 import { counted, note } from '../terminal.js';
+import { readKeptApart } from './kept-apart.js';
 import { connect, startFolder, until, withStores, type Session } from './stores.js';
 
 const ERASURES_AT_ONCE = 16;
@@ -43,6 +45,10 @@ interface Restored {
   readonly discardedRuns: string[];
   readonly heldRuns: number;
   readonly heldTriggers: number;
+  /** Each of these is null if no list of them was kept, or given. */
+  readonly revokedKeys: number | null;
+  readonly lostRuns: number | null;
+  readonly doubtedKeys: number | null;
 }
 
 export function restore(file: string, options: RestoreOptions): Promise<void> {
@@ -53,12 +59,15 @@ export function restore(file: string, options: RestoreOptions): Promise<void> {
     const masterKey = Buffer.from(keyText, 'base64');
     const cut = await cutOf(file);
     checkPartitions(cut, options.partitions);
-    const origin = memoryOriginOf(cut);
-    const listed = await listedErasures(options, origin);
-    const [holds, later] = [new RestoreHolds(), new LaterErasures(listed)];
+    const kept = await readKeptApart(options.erasures, cut);
+    const { lost } = kept;
+    const [holds, later] = [new RestoreHolds(), new LaterErasures(kept.erasures)];
     const found = await survey(until(signal, readBackup(file)), {
       masterKey,
-      see: (service, stored) => (service === 'manager' ? holds : service === 'memory' ? later : undefined)?.see(stored),
+      see(service, stored) {
+        for (const each of service === 'manager' ? [holds, lost] : service === 'memory' ? [later] : [])
+          each.see(stored);
+      },
     });
 
     const env = await targetSettings(session, dataDir, keyText);
@@ -66,31 +75,38 @@ export function restore(file: string, options: RestoreOptions): Promise<void> {
     const target = { nats, postgresUrl: env.PREMISE_POSTGRES_URL, archiveDir: config.archiveDir };
     await checkEmpty(target);
 
-    if (origin && env.PREMISE_ERASURES_DIR) {
-      const list = await new ErasureList(env.PREMISE_ERASURES_DIR, origin).ensure();
-      for (const erasure of listed) await list.add(erasure);
-    }
+    if (env.PREMISE_ERASURES_DIR) await kept.copyTo(env.PREMISE_ERASURES_DIR);
     const generation = newGeneration();
     await beginLoading(target, generation);
     if (dataDir && options.masterKey) await writePrivateFile(masterKeyPath(dataDir), `${keyText}\n`);
     await load(target, until(signal, readBackup(file)), found, {
       ...{ generation, masterKey, partitions: options.partitions, archiveAfterMs: config.archiveAfterMs },
-      additions: (service) => (service === 'manager' ? holds.commits(Date.now()) : []),
+      async *additions({ service, keys }) {
+        if (service !== 'manager') return;
+        yield* holds.commits(Date.now());
+        yield* lost.commits(Date.now(), new KeyRing(keys, masterKey, systemClock));
+      },
     });
+    const revokedKeys = kept.revocations ? await new ApiKeys(nats).revokeAgain(kept.revocations) : null;
     const erasures = later.all;
     const discardedRuns = erasures.length > 0 ? await repeatAll(erasures, { nats, env, generation, signal }) : [];
     await finishLoading(target);
-    const held = { heldRuns: holds.count('run'), heldTriggers: holds.count('trigger') };
-    const time = new Date(cut.timeMs).toISOString();
-    printResult(
-      { generation, time, events: found.events, erasures: erasures.length, discardedRuns, ...held },
-      options,
-      describe,
-    );
+    const restored: Restored = {
+      ...{ generation, time: new Date(cut.timeMs).toISOString(), events: found.events },
+      ...{ erasures: erasures.length, discardedRuns, revokedKeys },
+      ...{ heldRuns: holds.count('run'), heldTriggers: holds.count('trigger') },
+      ...{
+        lostRuns: kept.listsEffects ? lost.count('run') : null,
+        doubtedKeys: kept.listsEffects ? lost.count('key') : null,
+      },
+    };
+    printResult(restored, options, describe);
   });
 }
 
-function describe({ time, events, erasures, discardedRuns, heldRuns, heldTriggers }: Restored): string {
+function describe(restored: Restored): string {
+  const { time, events, erasures, discardedRuns, heldRuns, heldTriggers, revokedKeys, lostRuns, doubtedKeys } =
+    restored;
   const lines = [
     `Restored ${counted(events, 'event')} up to ${time}, and repeated ${counted(erasures, 'later erasure')}.`,
   ];
@@ -101,7 +117,19 @@ function describe({ time, events, erasures, discardedRuns, heldRuns, heldTrigger
       `Held ${counted(heldRuns, 'open run')} and ${counted(heldTriggers, 'trigger')}, which may have acted since. ` +
         'Start Premise, and see `premise admin stuck`.',
     );
-  return [...lines, 'An API key that was revoked after the backup works again: revoke it again.'].join('\n');
+  if (lostRuns === null)
+    lines.push(
+      'There is no list of effects, so a run that began after the backup will act again if it is resubmitted.',
+    );
+  else if (lostRuns || doubtedKeys)
+    lines.push(
+      `Lost ${counted(lostRuns, 'later run')} that had acted, and the outcome of ${counted(doubtedKeys ?? 0, 'effect key')}. ` +
+        'A run that comes again with such an id or key will be held.',
+    );
+  if (revokedKeys === null)
+    lines.push('There is no list of revocations, so revoke again each API key that was revoked after the backup.');
+  else if (revokedKeys > 0) lines.push(`Revoked ${counted(revokedKeys, 'API key')} again.`);
+  return lines.join('\n');
 }
 
 async function masterKeyOf({ masterKey: path }: RestoreOptions, dataDir: string | undefined): Promise<string> {
@@ -123,33 +151,6 @@ async function masterKeyOf({ masterKey: path }: RestoreOptions, dataDir: string 
 async function cutOf(file: string): Promise<Cut> {
   for await (const { $case, value } of readBackup(file)) if ($case === 'cut') return value;
   throw new PremiseError('input_invalid', `${file} holds no log`);
-}
-
-function memoryOriginOf({ stores }: Cut): string | undefined {
-  const manifest = stores.find(({ service }) => service === 'memory')?.manifest;
-  return manifest && originOf(manifest);
-}
-
-/** A backup from before the memory service first started names no list, so whatever the folder has counts. */
-async function listedErasures({ erasures }: RestoreOptions, origin: string | undefined): Promise<Erasure[]> {
-  if (erasures === false) return [];
-  const dir = erasures ?? process.env.PREMISE_ERASURES_DIR;
-  const without = 'With --no-erasures, what was erased after the backup comes back';
-  if (!dir) {
-    const where = 'PREMISE_ERASURES_DIR, or erasures/ in a data folder';
-    throw new PremiseError(
-      'usage',
-      `name the old installation's erasure list (its ${where}) with --erasures DIR. ${without}`,
-    );
-  }
-  const origins = origin ? [origin] : ((await namesIn(dir)) ?? []).filter((name) => /^[0-9a-f]{12}$/.test(name));
-  const lists = await Promise.all(origins.map((each) => new ErasureList(dir, each).read()));
-  if (origin && !lists[0])
-    throw new PremiseError(
-      'input_invalid',
-      `${dir} is not this backup's erasure list: there is no ${join(dir, origin)}. ${without}`,
-    );
-  return lists.flatMap((list) => list ?? []);
 }
 
 /** What the target's services would be started with. */

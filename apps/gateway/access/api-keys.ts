@@ -7,6 +7,7 @@ import { Bucket } from '#lib/log/jetstream/bucket.js';
 import type { Nats } from '#lib/log/jetstream/connection.js';
 import { token } from '#lib/log/names.js';
 import { PremiseError } from '#lib/platform/errors.js';
+import type { RevocationList } from './revocation-list.js';
 
 const REVOKED = 'premise.keys.revoked';
 /** How long a key is trusted without a look at the bucket, in case word of its revocation was lost. */
@@ -26,7 +27,10 @@ export class ApiKeys {
   private readonly bucket: Bucket;
   private readonly recent = new LRUCache<string, Promise<StoredApiKey | undefined>>({ max: 10_000, ttl: FRESH_MS });
 
-  constructor(private readonly nats: Nats) {
+  constructor(
+    private readonly nats: Nats,
+    private readonly revocations?: RevocationList,
+  ) {
     this.bucket = new Bucket(nats, 'premise_api_keys');
   }
 
@@ -65,7 +69,22 @@ export class ApiKeys {
     await this.write({ ...stored, key }, key);
     this.recent.clear();
     this.nats.tell(REVOKED);
+    // Last, since a folder that is away must not keep a key in use.
+    await this.revocations?.add(key);
     return key;
+  }
+
+  /** For a restore: revokes each of these ids that is in use, as of the time given. Gives how many were. */
+  async revokeAgain(revocations: ReadonlyMap<string, number>): Promise<number> {
+    let count = 0;
+    for (const name of await this.bucket.keys('')) {
+      const revokedAtMs = revocations.get(name.slice(name.lastIndexOf('.') + 1));
+      const stored = revokedAtMs ? await this.read(name) : undefined;
+      if (!revokedAtMs || !stored?.key || stored.key.revokedAtMs) continue;
+      await this.write({ ...stored, key: { ...stored.key, revokedAtMs } }, stored.key);
+      count++;
+    }
+    return count;
   }
 
   /** The record of a key that was once made, whatever has become of it. */

@@ -6,6 +6,7 @@ import type { GatewayConfig } from '../config.js';
 import { ApiKeys } from './api-keys.js';
 import { Authenticator } from './authenticator.js';
 import type { OidcTokens } from './oidc-tokens.js';
+import { RevocationList } from './revocation-list.js';
 
 /** Refuses to start a gateway that nobody could call. */
 export async function startAccess(
@@ -13,8 +14,8 @@ export async function startAccess(
   nats: Nats,
   teardown: Teardown,
 ): Promise<{ keys: ApiKeys; authenticator: Authenticator }> {
-  const { adminKey, authenticates: required } = config;
-  const keys = new ApiKeys(nats);
+  const { adminKey, authenticates: required, erasuresDir } = config;
+  const keys = new ApiKeys(nats, erasuresDir ? await new RevocationList(erasuresDir).ensure() : undefined);
   teardown.add(await untilReachable('JetStream', nats.options, () => keys.follow()));
   const tokens = await tokensOf(config);
   if (required && !adminKey && !tokens && (await untilReachable('JetStream', nats.options, () => keys.isEmpty()))) {

@@ -55,7 +55,8 @@ postgres:
 storage:
   # For the log's past. Every pod of the manager, memory and belief writes to it, so it must be ReadWriteMany.
   archiveVolume: {}
-  # For the erasure list, which a restore needs. Every memory pod writes to it.
+  # For the lists of erasures, revocations and effects, which a restore needs. Every gateway, manager and memory pod
+  # writes to it, so it must be ReadWriteMany.
   erasuresVolume: {}
   # A CronJob that writes each backup to a new file. Nothing deletes old ones.
   backup: { volume: {}, schedule: '0 3 * * *' }

@@ -24,7 +24,7 @@ export interface LoadOptions {
   readonly partitions?: number;
   readonly archiveAfterMs: number;
   /** What is to be appended to a service's log, after all that the backup has. */
-  additions?(service: string): Iterable<Commit>;
+  additions?(store: Store): Iterable<Commit> | AsyncIterable<Commit>;
 }
 
 /**
@@ -88,8 +88,8 @@ export async function load(
       objects.clear();
     }
   }
-  for (const [service, writer] of writers) {
-    for (const commit of options.additions?.(service) ?? []) await writer.append(commit);
+  for (const writer of writers.values()) {
+    for await (const commit of options.additions?.(writer.store) ?? []) await writer.append(commit);
     await writer.flush();
   }
 }

@@ -193,6 +193,7 @@ export function evolve(state: RunState, { event, versions, child }: RunEvent, ti
       break;
     case 'runHeld':
       state.held ??= [];
+      if (value.lost.length > 0) state.lost = [...(state.lost ?? []), ...value.lost];
       break;
     case 'runReleased':
       state.held = undefined;

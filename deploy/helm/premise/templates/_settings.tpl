@@ -16,6 +16,10 @@ is written, under /var/lib/premise.
   {{- $_ := set $s.folders "archive" $root.Values.storage.archiveVolume -}}
   {{- $_ := set $env "PREMISE_ARCHIVE_DIR" "/var/lib/premise/archive" -}}
 {{- end -}}
+{{- if and $root.Values.storage.erasuresVolume (has $c.kind (list "gateway" "manager" "memory")) -}}
+  {{- $_ := set $s.folders "erasures" $root.Values.storage.erasuresVolume -}}
+  {{- $_ := set $env "PREMISE_ERASURES_DIR" "/var/lib/premise/erasures" -}}
+{{- end -}}
 {{- if eq $c.kind "backup" }}{{ $_ := set $s.folders "backups" $root.Values.storage.backup.volume }}{{ end -}}
 {{- if has $c.kind (list "gateway" "manager" "memory" "worker") }}{{ include (printf "premise.settings.%s" $c.kind) $s }}{{ end -}}
 {{- if include "premise.traces" . -}}
@@ -118,10 +122,6 @@ secret: { secretName: {{ .name | quote }}, items: [{ key: {{ .key | quote }}, pa
 {{- end }}
 
 {{- define "premise.settings.memory" -}}
-{{- if .root.Values.storage.erasuresVolume -}}
-  {{- $_ := set .folders "erasures" .root.Values.storage.erasuresVolume -}}
-  {{- $_ := set .env "PREMISE_ERASURES_DIR" "/var/lib/premise/erasures" -}}
-{{- end -}}
 {{- $_ := set .env "PREMISE_EMBEDDING_MODEL" .c.embedding.model -}}
 {{- $_ := set .env "PREMISE_EMBEDDING_URL" .c.embedding.url -}}
 {{- $_ := set .env "PREMISE_EMBEDDING_KEY" .c.embedding.keySecret -}}

@@ -21,6 +21,8 @@ export interface ClaimKeyResponse {
 export interface ClaimKeyResponse_Held {
   /** How often the key's effect has been undone. */
   generation: number;
+  /** The effect may have happened all the same, so the run must be held. */
+  doubted: boolean;
 }
 
 /** Another holder has it and has recorded no outcome, or this holder has released it. */
@@ -65,6 +67,7 @@ export interface KeyEvent {
     | { $case: "keyRecorded"; value: KeyRecorded }
     | { $case: "keyFreed"; value: KeyFreed }
     | { $case: "claimBarred"; value: ClaimBarred }
+    | { $case: "keyDoubted"; value: KeyDoubted }
     | undefined;
 }
 
@@ -83,6 +86,10 @@ export interface KeyRecorded {
 export interface KeyFreed {
   /** The generation of the next claim. */
   generation: number;
+}
+
+/** A restore has lost a try of the key's effect. That stands until an effect is recorded. */
+export interface KeyDoubted {
 }
 
 export interface ClaimBarred {
@@ -256,13 +263,16 @@ export const ClaimKeyResponse: MessageFns<ClaimKeyResponse> = {
 };
 
 function createBaseClaimKeyResponse_Held(): ClaimKeyResponse_Held {
-  return { generation: 0 };
+  return { generation: 0, doubted: false };
 }
 
 export const ClaimKeyResponse_Held: MessageFns<ClaimKeyResponse_Held> = {
   encode(message: ClaimKeyResponse_Held, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.generation !== 0) {
       writer.uint32(8).uint32(message.generation);
+    }
+    if (message.doubted !== false) {
+      writer.uint32(16).bool(message.doubted);
     }
     return writer;
   },
@@ -288,6 +298,14 @@ export const ClaimKeyResponse_Held: MessageFns<ClaimKeyResponse_Held> = {
             message.generation = reader.uint32();
             continue;
           }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.doubted = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -306,6 +324,7 @@ export const ClaimKeyResponse_Held: MessageFns<ClaimKeyResponse_Held> = {
   fromPartial(object: DeepPartial<ClaimKeyResponse_Held>): ClaimKeyResponse_Held {
     const message = createBaseClaimKeyResponse_Held();
     message.generation = object.generation ?? 0;
+    message.doubted = object.doubted ?? false;
     return message;
   },
 };
@@ -707,6 +726,9 @@ export const KeyEvent: MessageFns<KeyEvent> = {
       case "claimBarred":
         ClaimBarred.encode(message.event.value, writer.uint32(34).fork()).join();
         break;
+      case "keyDoubted":
+        KeyDoubted.encode(message.event.value, writer.uint32(42).fork()).join();
+        break;
     }
     return writer;
   },
@@ -756,6 +778,14 @@ export const KeyEvent: MessageFns<KeyEvent> = {
             message.event = { $case: "claimBarred", value: ClaimBarred.decode(reader, reader.uint32()) };
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.event = { $case: "keyDoubted", value: KeyDoubted.decode(reader, reader.uint32()) };
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -795,6 +825,12 @@ export const KeyEvent: MessageFns<KeyEvent> = {
       case "claimBarred": {
         if (object.event?.value !== undefined && object.event?.value !== null) {
           message.event = { $case: "claimBarred", value: ClaimBarred.fromPartial(object.event.value) };
+        }
+        break;
+      }
+      case "keyDoubted": {
+        if (object.event?.value !== undefined && object.event?.value !== null) {
+          message.event = { $case: "keyDoubted", value: KeyDoubted.fromPartial(object.event.value) };
         }
         break;
       }
@@ -1000,6 +1036,49 @@ export const KeyFreed: MessageFns<KeyFreed> = {
   fromPartial(object: DeepPartial<KeyFreed>): KeyFreed {
     const message = createBaseKeyFreed();
     message.generation = object.generation ?? 0;
+    return message;
+  },
+};
+
+function createBaseKeyDoubted(): KeyDoubted {
+  return {};
+}
+
+export const KeyDoubted: MessageFns<KeyDoubted> = {
+  encode(_: KeyDoubted, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): KeyDoubted {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseKeyDoubted();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<KeyDoubted>): KeyDoubted {
+    return KeyDoubted.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<KeyDoubted>): KeyDoubted {
+    const message = createBaseKeyDoubted();
     return message;
   },
 };

@@ -624,8 +624,19 @@ export interface RunErased {
   expired: boolean;
 }
 
-/** A restore has lost what the run did after the backup, so it passes no gate until it is released. */
+/**
+ * A restore has lost what the run did after the backup, so it passes no gate until it is released.
+ * It comes before the run's start if a run of this id began after the backup.
+ */
 export interface RunHeld {
+  /** The first effects that such a run was granted. This run's own get other idempotency keys, unless they have a key. */
+  lost: LostEffect[];
+}
+
+export interface LostEffect {
+  stepId: string;
+  tool: string;
+  idempotencyKey: string;
 }
 
 export interface RunReleased {
@@ -7646,11 +7657,14 @@ export const RunErased: MessageFns<RunErased> = {
 };
 
 function createBaseRunHeld(): RunHeld {
-  return {};
+  return { lost: [] };
 }
 
 export const RunHeld: MessageFns<RunHeld> = {
-  encode(_: RunHeld, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: RunHeld, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.lost) {
+      LostEffect.encode(v!, writer.uint32(10).fork()).join();
+    }
     return writer;
   },
 
@@ -7667,6 +7681,14 @@ export const RunHeld: MessageFns<RunHeld> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.lost.push(LostEffect.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -7682,8 +7704,88 @@ export const RunHeld: MessageFns<RunHeld> = {
   create(base?: DeepPartial<RunHeld>): RunHeld {
     return RunHeld.fromPartial(base ?? {});
   },
-  fromPartial(_: DeepPartial<RunHeld>): RunHeld {
+  fromPartial(object: DeepPartial<RunHeld>): RunHeld {
     const message = createBaseRunHeld();
+    message.lost = object.lost?.map((e) => LostEffect.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseLostEffect(): LostEffect {
+  return { stepId: "", tool: "", idempotencyKey: "" };
+}
+
+export const LostEffect: MessageFns<LostEffect> = {
+  encode(message: LostEffect, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.stepId !== "") {
+      writer.uint32(10).string(message.stepId);
+    }
+    if (message.tool !== "") {
+      writer.uint32(18).string(message.tool);
+    }
+    if (message.idempotencyKey !== "") {
+      writer.uint32(26).string(message.idempotencyKey);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LostEffect {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLostEffect();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.stepId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.tool = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.idempotencyKey = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LostEffect>): LostEffect {
+    return LostEffect.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LostEffect>): LostEffect {
+    const message = createBaseLostEffect();
+    message.stepId = object.stepId ?? "";
+    message.tool = object.tool ?? "";
+    message.idempotencyKey = object.idempotencyKey ?? "";
     return message;
   },
 };
