@@ -1,6 +1,8 @@
 import { table } from '#app/cli/terminal.js';
 import { rounded } from './workload.js';
 
+export const DEFAULT_ROUNDS = 3;
+
 /** The command's options. One that is missing has a default in each test. */
 export interface Options {
   readonly seconds?: number;
@@ -9,6 +11,10 @@ export interface Options {
   readonly rounds?: number;
   readonly only?: string[];
   readonly node?: string;
+  readonly rate?: number[];
+  readonly long: number;
+  readonly stored: number;
+  readonly partitions?: number;
   readonly keep?: string;
   readonly json?: boolean;
 }

@@ -20,30 +20,38 @@ export interface LoopFigures extends Cost {
   readonly p99RunMs: number;
   /** How long the database took to have every run, after the last one ended. */
   readonly projectionCatchUpMs?: number;
-  /** All that were made and checked, with those of the warm-up. */
+  /** All that were made and checked, with those of any warm-up. */
   readonly runs: number;
 }
 
-/** Warms up, measures many runs at a time, and then one run at a time for half as long. */
-export async function measureLoop(
+export type LoadedFigures = Omit<LoopFigures, 'singleRunMs'>;
+export type Load = Pick<Bench, 'concurrency' | 'seconds' | 'signal'>;
+
+/** Measures many runs at a time. */
+export async function measureLoaded(
   { workload, usage, caughtUp }: Subject,
-  { concurrency, seconds = DEFAULT_SECONDS, signal }: Pick<Bench, 'concurrency' | 'seconds' | 'signal'>,
-): Promise<LoopFigures> {
-  const warmUp = await workload.drive(concurrency, seconds, signal);
+  { concurrency, seconds = DEFAULT_SECONDS, signal }: Load,
+): Promise<LoadedFigures> {
   await caughtUp?.();
   const before = await usage();
   const loaded = await workload.drive(concurrency, seconds, signal);
   const catchUpMs = await caughtUp?.();
   const steps = loaded.runs * workload.steps;
-  const cost = costBetween(before, await usage(), steps);
-  const alone = await workload.drive(1, seconds / 2, signal);
   return {
     stepsPerSecond: Math.round(steps / loaded.seconds),
-    singleRunMs: rounded(alone.medianMs),
     medianRunMs: rounded(loaded.medianMs),
     p99RunMs: rounded(loaded.p99Ms),
     projectionCatchUpMs: catchUpMs && rounded(catchUpMs),
-    ...cost,
-    runs: warmUp.runs + loaded.runs + alone.runs,
+    ...costBetween(before, await usage(), steps),
+    runs: loaded.runs,
   };
+}
+
+/** Warms up, measures many runs at a time, and then one run at a time for half as long. */
+export async function measureLoop(subject: Subject, load: Load): Promise<LoopFigures> {
+  const { concurrency, seconds = DEFAULT_SECONDS, signal } = load;
+  const warmUp = await subject.workload.drive(concurrency, seconds, signal);
+  const loaded = await measureLoaded(subject, load);
+  const alone = await subject.workload.drive(1, seconds / 2, signal);
+  return { ...loaded, singleRunMs: rounded(alone.medianMs), runs: warmUp.runs + loaded.runs + alone.runs };
 }

@@ -16,15 +16,20 @@ function optionOf({ flag, about, size }: Test): Option {
   return size ? option.preset(String(size.preset)).argParser(whole(size.least, size.most)) : option;
 }
 
+const collectRate = (text: string, earlier: number[] = []): number[] => [...earlier, whole(1, 100_000)(text)];
 const names = CONTENDERS.map(({ name }) => name);
 const command = new Command('npm run loadtest --')
   .description('Drives runs of no-op steps through the gateway and a separate worker, with fsync on.')
-  .option('--seconds <n>', 'how long each measurement takes (default: 10, or what its test needs)', whole(1, 86_400))
+  .option('--seconds <n>', 'how long each measurement takes (default: 10; in --soak, 1200)', whole(1, 86_400))
   .option('--concurrency <n>', 'runs at a time', whole(1, 10_000), 64)
   .option('--steps <n>', 'steps in each run', whole(1, 10_000), 10)
-  .option('--rounds <n>', 'how often a test that compares repeats its measurements (default: 3)', whole(1, 100))
+  .option('--rounds <n>', 'how often --peers, --flat, --mix and --start repeat (default: 3)', whole(1, 100))
   .option('--only <system>', `with --peers, one of ${names.join(', ')}; repeatable`, collect)
   .option('--node <path>', 'with --peers, the Node for every system (default: this one from 22 on, or else 24)')
+  .option('--rate <n>', 'with --open-loop, runs a second; repeatable (default: 25, doubled up to 800)', collectRate)
+  .option('--long <n>', 'with --flat, the steps of the long run; 0 leaves it out', whole(0, 10_000), 10_000)
+  .option('--stored <n>', 'with --flat, the steps in the full store; 0 leaves it out', whole(0, 1e9), 1_000_000)
+  .option('--partitions <n>', "with --shares, those of the log (default: Premise's own)", whole(1, 256))
   .option('--keep <dir>', 'with --memory, keep the vectors and the stores there, so that another run loads nothing')
   .option('--dir <dir>', 'where to keep the stores meanwhile; it should be on a real disk', tmpdir())
   .option('--profile <dir>', 'write a CPU profile of each service there')
@@ -36,6 +41,8 @@ const options = command.parse().opts<Options & { dir: string; profile?: string }
 const valueOf = (option: Option): unknown => command.getOptionValue(option.attributeName());
 const [chosen, second] = offered.filter(({ option }) => valueOf(option));
 if (chosen && second) command.error(`error: --${chosen.test.flag} and --${second.test.flag} are separate tests`);
+if (options.long > 0 && options.long < 100) command.error('error: --long must be 0, or at least 100');
+if (options.long === 0 && options.stored === 0) command.error('error: --long and --stored cannot both be 0');
 const stray = options.only?.find((name) => !names.includes(name));
 if (stray !== undefined) command.error(`error: "${stray}" is not one of ${names.join(', ')}`);
 

@@ -1,16 +1,22 @@
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Teardown } from '#lib/platform/service.js';
 import { Client } from '#lib/sdk/index.js';
-import type { Bench } from './bench.js';
+import { atMost, type Bench, type Target } from './bench.js';
 import { durablePostgres } from './postgres.js';
 import { startSystem, type System, type SystemOptions } from './system.js';
 
 /** How long the database may take to have every run, after the last one ends, if it is to count as keeping up. */
-export const CATCH_UP_MS = 1_000;
+const CATCH_UP_MS = 1_000;
+
+export function keptUp(catchUpMs: number | undefined): Target {
+  return atMost('Milliseconds for the database to catch up', catchUpMs ?? NaN, CATCH_UP_MS);
+}
 
 export interface Premise {
   readonly system: System;
   readonly client: Client;
+  readonly usage: System['usage'];
   /** Resolves once the database has all that the log has, with the milliseconds that took. */
   readonly caughtUp: () => Promise<number>;
 }
@@ -23,6 +29,7 @@ export async function withPremise<T>(
 ): Promise<T> {
   const teardown = new Teardown();
   try {
+    await mkdir(folder, { recursive: true, mode: 0o711 });
     const stores = { dataDir: join(folder, 'data'), postgres: durablePostgres(folder) };
     const system = await startSystem({ services: ['manager', 'worker'], profileDir, ...stores, ...options });
     teardown.add(() => system.stop());
@@ -35,7 +42,7 @@ export async function withPremise<T>(
       await client.list({ pageSize: 1 });
       return performance.now() - beganAtMs;
     };
-    return await work({ system, client, caughtUp });
+    return await work({ system, client, usage: () => system.usage(), caughtUp });
   } finally {
     await teardown.run();
   }

@@ -1,10 +1,10 @@
 // The default test: Premise alone, on runs of no-op steps.
 import { join } from 'node:path';
 import { table } from '#app/cli/terminal.js';
-import { atMost, judged, type Bench, type Outcome } from './bench.js';
-import { measureLoop, type LoopFigures } from './closed-loop.js';
+import { judged, type Bench, type Outcome } from './bench.js';
+import { measureLoop, type Load, type LoopFigures } from './closed-loop.js';
 import { costTable } from './cost.js';
-import { CATCH_UP_MS, withPremise, type Premise } from './premise.js';
+import { keptUp, withPremise, type Premise } from './premise.js';
 import { bytesPerRun, storedLine, type Stored } from './stored.js';
 import { bareFsyncMs, countingOn, rounded, Workload } from './workload.js';
 
@@ -12,11 +12,15 @@ export interface RunsFigures extends LoopFigures {
   readonly storedBytesPerRun: Stored;
 }
 
-export async function measureRuns(premise: Premise, bench: Bench, tool?: string): Promise<RunsFigures> {
+export async function measureRuns(
+  premise: Premise,
+  bench: Load & Pick<Bench, 'steps'>,
+  tool?: string,
+): Promise<RunsFigures> {
   const { system, client, caughtUp } = premise;
   const workload = new Workload(countingOn(client, bench.steps, tool), bench.steps);
   const before = await system.storedBytes();
-  const figures = await measureLoop({ workload, usage: () => system.usage(), caughtUp }, bench);
+  const figures = await measureLoop({ ...premise, workload }, bench);
   await caughtUp();
   return { ...figures, storedBytesPerRun: bytesPerRun(before, await system.storedBytes(), figures.runs) };
 }
@@ -41,7 +45,7 @@ export function testRuns(bench: Bench): Promise<Outcome> {
     return judged(
       { systems, concurrency, steps, database, bareFsyncMs: fsyncMs },
       [...runsReport(figures, bench), `One step alone takes ${fsyncs} times a bare fsync's ${fsyncMs} ms.`],
-      [atMost(`Milliseconds for ${database} to catch up`, figures.projectionCatchUpMs ?? NaN, CATCH_UP_MS)],
+      [keptUp(figures.projectionCatchUpMs)],
     );
   });
 }

@@ -23,8 +23,8 @@ export interface System {
   /** The same with memory, and with the stores and this process. PGlite is part of this process. */
   usage(): Promise<Record<string, Usage>>;
   storedBytes(): Promise<Stored>;
-  /** For each service, the sum of a metric over its labels. */
-  metric(name: string): Promise<Record<string, number>>;
+  /** For each service, the sum of a metric over its series, or over those with a label such as `status="failed"`. */
+  metric(name: string, label?: string): Promise<Record<string, number>>;
   /** Starts another replica, named as in `manager-2`, and resolves once it is ready. */
   add(name: ServiceName): Promise<void>;
   managerMemory(): Promise<Memory>;
@@ -90,9 +90,9 @@ export function startSystem({ dataDir, profileDir, ...options }: SystemOptions):
       nats: await childWith(natsStoreDir(dataDir)),
       ...(postgres && { postgres: await childWith(`port=${new URL(postgres.url).port}`) }),
     };
-    const metric = async (name: string): Promise<Record<string, number>> => {
+    const metric = async (name: string, label?: string): Promise<Record<string, number>> => {
       const values: Record<string, number> = {};
-      for (const [replica, service] of services) values[replica] = (await metricsOf(service))(name);
+      for (const [replica, service] of services) values[replica] = (await metricsOf(service))(name, label);
       return values;
     };
     return {
@@ -121,10 +121,14 @@ export function startSystem({ dataDir, profileDir, ...options }: SystemOptions):
   });
 }
 
-async function metricsOf({ url }: Started): Promise<(name: string) => number> {
+async function metricsOf({ url }: Started): Promise<(name: string, label?: string) => number> {
   const page = await (await fetch(`${url}/metrics`)).text();
-  return (name) =>
-    sum([...page.matchAll(new RegExp(`^${name}(?:{.*})? (\\S+)`, 'gm'))].map(([, value]) => Number(value)));
+  return (name, label) =>
+    sum(
+      [...page.matchAll(new RegExp(`^${name}${label ? `{.*${label}.*}` : '(?:{.*})?'} (\\S+)`, 'gm'))].map(
+        ([, value]) => Number(value),
+      ),
+    );
 }
 
 /** Resolves once it is ready. */

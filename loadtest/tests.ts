@@ -29,6 +29,43 @@ export const TESTS: readonly Test[] = [
     run: async (bench) => (await import('./comparison/compare.js')).testPeers(bench),
   },
   {
+    flag: 'open-loop',
+    about: 'the time of a run at fixed rates of arrival',
+    run: async (bench) => (await import('./open-loop.js')).testOpenLoop(bench),
+  },
+  {
+    flag: 'mix',
+    about: 'this many runs in flight, with model calls of a second, recall and 10 KB payloads',
+    size: { preset: 5_000, least: 1, most: 10_000 },
+    run: async (bench, inFlight) => (await import('./mix/mix.js')).testMix(bench, inFlight),
+  },
+  {
+    flag: 'effects',
+    about: 'the same steps as effects, through the gate',
+    run: async (bench) => (await import('./effects.js')).testEffects(bench),
+  },
+  {
+    flag: 'soak',
+    about: "each process's memory through 20 minutes of load",
+    run: async (bench) => (await import('./soak.js')).testSoak(bench),
+  },
+  {
+    flag: 'flat',
+    about: 'the cost of a step late in a long run, and with a full store',
+    run: async (bench) => (await import('./flat/flat.js')).testFlat(bench),
+  },
+  {
+    flag: 'shares',
+    about: "each one's share of the load, as managers and workers are added up to this many",
+    size: { preset: 4, least: 2, most: 32 },
+    run: async (bench, most) => (await import('./shares.js')).testShares(bench, most),
+  },
+  {
+    flag: 'start',
+    about: 'a second start of `premise dev`, and `premise --help` against a bare node',
+    run: async (bench) => (await import('./start.js')).testStart(bench),
+  },
+  {
     flag: 'waiting',
     about: "the manager's memory while this many runs wait for approval",
     size: { preset: 100_000, least: 1, most: 10_000_000 },

@@ -12,16 +12,17 @@ export interface Measurement {
 /** A run of no-op steps in sequence, each of which adds one to `n`. It gives the last step's result. */
 export type Count = (n: number) => Promise<unknown>;
 
-export function countingPlan(steps: number, tool = 'next'): PlanFile {
+/** `field` leads from the tool's output to the count, as in `.n`. */
+export function countingPlan(steps: number, tool = 'next', field = ''): PlanFile {
   return {
     goal: 'Count',
     steps: Array.from({ length: steps }, (_, index) => ({
       id: `s${index}`,
       tool,
       needs: index === 0 ? [] : [`s${index - 1}`],
-      input: { n: index === 0 ? '${input.n}' : `\${steps.s${index - 1}}` },
+      input: { n: index === 0 ? '${input.n}' : `\${steps.s${index - 1}${field}}` },
     })),
-    result: `\${steps.s${steps - 1}}`,
+    result: `\${steps.s${steps - 1}${field}}`,
   };
 }
 

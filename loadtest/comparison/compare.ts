@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findNatsServer } from '#app/cli/embedded/index.js';
 import { messageOf } from '#lib/platform/errors.js';
-import type { Bench, Outcome } from '../bench.js';
+import { DEFAULT_ROUNDS, type Bench, type Outcome } from '../bench.js';
 import { DEFAULT_SECONDS, type LoopFigures } from '../closed-loop.js';
 import { bareFsyncMs, rounded } from '../workload.js';
 import { CONTENDERS, type Contender } from './contenders.js';
@@ -58,7 +58,7 @@ async function takeTurn(node: string, turn: Turn, signal: AbortSignal): Promise<
 }
 
 export async function testPeers(bench: Bench): Promise<Outcome> {
-  const { concurrency, steps, seconds = DEFAULT_SECONDS, rounds = 3, only, profileDir, signal } = bench;
+  const { concurrency, steps, seconds = DEFAULT_SECONDS, rounds = DEFAULT_ROUNDS, only, profileDir, signal } = bench;
   if (!(await runIsolated(['true'], signal).catch(() => false)))
     throw new Error('--peers needs Linux with unshare and iproute2, and root or user namespaces');
   const node =

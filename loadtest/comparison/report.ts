@@ -4,7 +4,7 @@ import { table } from '#app/cli/terminal.js';
 import { atLeast, atMost, judged, type Outcome, type Target } from '../bench.js';
 import type { LoopFigures } from '../closed-loop.js';
 import { total, type Cost } from '../cost.js';
-import { CATCH_UP_MS } from '../premise.js';
+import { keptUp } from '../premise.js';
 import { mapValues } from '../processes.js';
 import { median } from '../workload.js';
 import type { Contender } from './contenders.js';
@@ -72,7 +72,7 @@ function targetsOf(systems: readonly Summary[]): Target[] {
     fastest && { ...throughput(fastest, 1), wanted: 'above 1', met: ours.stepsPerSecond > fastest.stepsPerSecond },
     quickest &&
       atMost(`One run alone, in times that of ${quickest.name}`, ours.singleRunMs / quickest.singleRunMs, 1 / 3),
-    atMost('Milliseconds for the database to catch up, at worst', catchUpMs, CATCH_UP_MS),
+    keptUp(catchUpMs),
   ].filter((target) => target !== undefined);
 }
 

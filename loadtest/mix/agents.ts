@@ -1,0 +1,27 @@
+// What the worker serves in the mix.
+import { callModel } from '#lib/agents/index.js';
+import { specialist, tool } from '#lib/sdk/index.js';
+
+export const write = specialist<{ letter: string; notes: unknown }, string>({
+  name: 'write',
+  async run({ letter, notes }, context) {
+    const items = [
+      {
+        id: 'rules',
+        role: 'system' as const,
+        text: 'Answer the letter from the notes.',
+        trusted: true,
+        required: true,
+      },
+      { id: 'letter', text: letter, required: true },
+      { id: 'notes', text: JSON.stringify(notes), required: true },
+    ];
+    return (await callModel(context, { name: 'write', items })).text;
+  },
+});
+
+export const send = tool<{ letter: string; answer: string }, string>({
+  name: 'send',
+  effect: true,
+  run: ({ letter, answer }) => `${answer}\n\n${letter}`,
+});
