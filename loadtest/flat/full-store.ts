@@ -47,24 +47,28 @@ async function fill(
   return bytesPerRun(before, await system.storedBytes(), runs);
 }
 
-export function measureFullStore(bench: Bench): Promise<FullStoreFigures> {
-  const { folder, stored: steps, rounds: count = DEFAULT_ROUNDS } = bench;
-  return withPremise({ ...bench, folder: join(folder, 'full') }, {}, async (filled) => {
-    const storedBytesPerRun = await fill(filled, bench);
-    const rounds: Round[] = [];
-    while (rounds.length < count) {
-      const place = { ...bench, folder: join(folder, `empty-${rounds.length}`), profileDir: undefined };
-      const empty = await withPremise(place, {}, (premise) => warmAndMeasure(premise, bench));
-      rounds.push({ empty, full: await warmAndMeasure(filled, bench) });
-    }
-    const ratio = (cost: (figures: LoadedFigures) => number): number =>
-      median(rounds.map(({ empty, full }) => cost(full) / cost(empty)));
-    return {
-      ...{ steps, storedBytesPerRun, rounds },
-      cpuRatio: ratio(({ cpuMicrosecondsPerStep }) => total(cpuMicrosecondsPerStep)),
-      timeRatio: ratio(({ stepsPerSecond }) => 1 / stepsPerSecond),
-    };
-  });
+export async function measureFullStore(bench: Bench): Promise<FullStoreFigures> {
+  const { folder, profileDir, stored: steps, rounds: count = DEFAULT_ROUNDS } = bench;
+  // Every turn has new processes, so that those of the full store are no warmer than the others.
+  const turn = <T>(store: string, work: (premise: Premise, bench: Bench) => Promise<T>): Promise<T> => {
+    const place = { ...bench, folder: join(folder, store), profileDir: profileDir && join(profileDir, store) };
+    return withPremise(place, {}, (premise) => work(premise, bench));
+  };
+  const storedBytesPerRun = await turn('full', fill);
+  const rounds: Round[] = [];
+  while (rounds.length < count) {
+    rounds.push({
+      empty: await turn(`new-${rounds.length}`, warmAndMeasure),
+      full: await turn('full', warmAndMeasure),
+    });
+  }
+  const ratio = (cost: (figures: LoadedFigures) => number): number =>
+    median(rounds.map(({ empty, full }) => cost(full) / cost(empty)));
+  return {
+    ...{ steps, storedBytesPerRun, rounds },
+    cpuRatio: ratio(({ cpuMicrosecondsPerStep }) => total(cpuMicrosecondsPerStep)),
+    timeRatio: ratio(({ stepsPerSecond }) => 1 / stepsPerSecond),
+  };
 }
 
 export function fullStoreReport({ steps, rounds, storedBytesPerRun }: FullStoreFigures): string[] {
