@@ -1,4 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
 import { expect, it, onTestFinished } from 'vitest';
@@ -89,6 +91,33 @@ export function overload(stage: Stage): void {
     expect(stage.shop.calls('under-way')).toHaveLength(1);
     await finish(site, accepted, 'full');
     expect((await site.client.list()).runs).toHaveLength(accepted.length + 1);
+    await site.stop();
+  });
+
+  it('names a disk that is really full as a cause, and loses nothing once NATS is started again', async ({ skip }) => {
+    const site = await stage.site();
+    const nats = site.nats!;
+    const disk = join(nats.folder, 'jetstream');
+    await nats.kill();
+    const { status } = spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=32m', 'tmpfs', disk]);
+    skip(status !== 0, 'this user cannot mount a tmpfs');
+    onTestFinished(() => void spawnSync('umount', ['--lazy', disk]));
+    await nats.start();
+    await site.start();
+    const accepted: string[] = [];
+    for (let count = 0; count < 4; count++) accepted.push((await site.client.submit(heavy('disk', 1_000))).id);
+
+    expect(() => writeFileSync(join(disk, 'ballast'), Buffer.alloc(32 * MiB))).toThrow('ENOSPC');
+    await expect(hasty(site).submit(heavy('never', 20_000))).rejects.toMatchObject({
+      retryable: true,
+      message: expect.stringContaining("NATS's disk is full"),
+    });
+
+    rmSync(join(disk, 'ballast'));
+    await nats.kill();
+    await nats.start();
+    await finish(site, accepted, 'disk');
+    expect((await site.client.list()).runs).toHaveLength(accepted.length);
     await site.stop();
   });
 

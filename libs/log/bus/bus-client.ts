@@ -5,7 +5,6 @@ import { backoffMs, sleep, systemClock } from '#lib/platform/clock.js';
 import { hasCode, messageOf, PremiseError } from '#lib/platform/errors.js';
 import { checkId, type Address } from '../decider.js';
 import type { Nats } from '../jetstream/connection.js';
-import { STORE_FULL } from '../jetstream/jetstream-errors.js';
 import { readManifest } from '../jetstream/store.js';
 import { partitionOf } from '../names.js';
 import { Batcher } from './batcher.js';
@@ -188,6 +187,6 @@ export class BusClient {
   }
 
   private unavailable(why: string): PremiseError {
-    return new PremiseError('unavailable', `the ${this.service} is unavailable: ${this.nats.full ? STORE_FULL : why}`);
+    return new PremiseError('unavailable', `the ${this.service} is unavailable: ${this.nats.blame(why)}`);
   }
 }

@@ -16,12 +16,15 @@ import { messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
 import type { Revision } from '../ports.js';
 import { dial } from './dial.js';
-import { explain, refusedWith } from './jetstream-errors.js';
+import { explain, refusedWith, STORE_FULL, STORE_SILENT, timedOut } from './jetstream-errors.js';
 
 const REQUEST_TIMEOUT_MS = 5_000;
 /** A full store takes no write, so word of it goes round outside JetStream, and counts for this long. */
 const FULL_SUBJECT = 'premise.store.full';
 const FULL_MS = 3_000;
+/** Likewise for a request that got no answer. It lasts until the next has had time to fail. */
+const SILENT_SUBJECT = 'premise.store.silent';
+const SILENT_MS = 2 * REQUEST_TIMEOUT_MS;
 
 type MessageQuery = { seq: number; next_by_subj?: string } | { last_by_subj: string };
 type RawMessage = { smr: { message: { seq: number; subject: string; data?: string } } };
@@ -46,6 +49,7 @@ export class Nats {
   private readonly unanswered = new Set<(error: Error) => void>();
 
   private fullUntilMs = 0;
+  private silentUntilMs = 0;
 
   private constructor(
     readonly core: NatsConnection,
@@ -55,6 +59,7 @@ export class Nats {
     this.js = core.jetstream({ timeout: REQUEST_TIMEOUT_MS });
     void this.followStatus();
     this.hear(FULL_SUBJECT, () => (this.fullUntilMs = performance.now() + FULL_MS));
+    this.hear(SILENT_SUBJECT, () => (this.silentUntilMs = performance.now() + SILENT_MS));
     void core.closed().then(() => this.lose());
   }
 
@@ -72,6 +77,12 @@ export class Nats {
   /** Whether JetStream has just refused some service's write for want of room. */
   get full(): boolean {
     return performance.now() < this.fullUntilMs;
+  }
+
+  /** Why a service is unavailable, given what its caller saw and what any service has just met in JetStream. */
+  blame(seen: string): string {
+    if (this.full) return STORE_FULL;
+    return performance.now() < this.silentUntilMs ? `${seen}; ${STORE_SILENT}` : seen;
   }
 
   /** The result removes the listener. */
@@ -117,6 +128,7 @@ export class Nats {
         .then(resolve, (error: unknown) => {
           if (refusedWith(error, 'noRoom') && this.fullUntilMs - performance.now() < FULL_MS * 0.9)
             this.tell(FULL_SUBJECT);
+          if (timedOut(error) && this.silentUntilMs - performance.now() < SILENT_MS * 0.9) this.tell(SILENT_SUBJECT);
           reject(explain(error));
         });
     });
