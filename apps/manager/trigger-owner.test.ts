@@ -104,6 +104,26 @@ describe('triggers', () => {
     expect(fired('hook')).toHaveLength(others + 1);
   });
 
+  it('let no stream of wrong senders grow the log by more than a message a second', async () => {
+    const { sim, call, putHook, deliver, noneOwed } = triggersIn(4);
+    const messages = () => sim.streams.reduce((sum, stream) => sum + stream.messages.length, 0);
+    const wrong = { headers: { authorization: 'Bearer wrong' }, body: Buffer.from('{}'), requestId: 'r' };
+    const codes: Promise<string>[] = [];
+    let appended = NaN;
+    sim.spawn(async () => {
+      await putHook();
+      const before = messages();
+      for (let sent = 0; sent < 100; sent++, await sim.sleep(30))
+        codes.push(call(managerMethods.deliver, 'hook', wrong).then(String, ({ code }) => code));
+      expect(new Set(await Promise.all(codes))).toEqual(new Set(['unauthenticated']));
+      appended = messages() - before;
+      expect((await deliver('right')).runId).not.toBe('');
+    });
+    await sim.run(0, noneOwed);
+    expect(appended).toBeGreaterThan(0);
+    expect(appended).toBeLessThanOrEqual(5);
+  });
+
   it('record a submit that is refused', async () => {
     const { sim, call, put, runIds } = triggersIn(1);
     sim.spawn(async () => {

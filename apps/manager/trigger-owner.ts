@@ -30,6 +30,7 @@ import type { Peers } from '#lib/log/peers.js';
 import { Waiters } from '#lib/log/waiters.js';
 import { FeedFollowers } from './feed-followers.js';
 import type { ReadFeed } from './feeds.js';
+import { PacedRefusals } from './paced-refusals.js';
 import type { Catalogs } from './worker-desk.js';
 
 const SECRET_BYTES = 32;
@@ -49,6 +50,7 @@ export class TriggerOwner {
   private readonly errands: Errands<TriggerModel>;
   private readonly followers: FeedFollowers;
   private readonly awaitingRuns: Waiters;
+  private readonly strangers: PacedRefusals<TriggerModel>;
 
   constructor(
     private readonly partition: Aggregates<TriggerModel>,
@@ -58,6 +60,7 @@ export class TriggerOwner {
     this.errands = new Errands({ partition, clock, logger, owed: (...seen) => this.owedRuns(...seen) });
     this.followers = new FeedFollowers(partition, options);
     this.awaitingRuns = new Waiters(clock, partition.stopped);
+    this.strangers = new PacedRefusals(partition, clock);
   }
 
   /** Hears of each load and each commit. */
@@ -118,7 +121,7 @@ export class TriggerOwner {
 
   /** A delivery's id is its command's, so a redelivery gets the first answer. The sender is checked before that. */
   async deliver(address: Address, delivery: Delivery): Promise<DeliveryReceipt> {
-    const { id, secretContent } = await this.partition.read(address, (state, content) => {
+    const { id, secretContent } = await this.strangers.read(address, (state, content) => {
       const { specContent, secretContent } = existing(state);
       const { source } = storedSpec(content, specContent).spec;
       if (source?.$case !== 'webhook') throw new PremiseError('not_found', 'that trigger is not a webhook');
