@@ -19,8 +19,8 @@ export class ManagerConfig extends LogConfig {
   @IsOptional()
   @TextSetting(
     'PREMISE_WEBHOOK_URL',
-    'an http or https URL without a user name',
-    (text) => isUrlOf(text, 'http', 'https') && !new URL(text).username,
+    'an http or https URL without a user name or a password',
+    (text) => isUrlOf(text, 'http', 'https') && !new URL(text).username && !new URL(text).password,
   )
   webhookUrl: string | undefined;
 
