@@ -57,6 +57,10 @@ export function credentials(stage: Stage): void {
       stage.provider.sign({ email: 'a@example.com', email_verified: true }),
     );
     expect((await fresh.caller()).name).toBe('a@example.com');
+    const operator = async (org: string) =>
+      as(await stage.provider.sign({ org, access: { roles: ['premise:operator'] } })).caller();
+    expect((await operator('default')).roles).toEqual(['operator']);
+    await expect(operator('acme')).rejects.toThrow('only a token of the tenant default');
     await expect(fresh.submit(WAITS)).rejects.toMatchObject({ code: 'forbidden' });
   });
 

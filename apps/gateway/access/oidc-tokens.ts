@@ -1,5 +1,6 @@
-import { createRemoteJWKSet, errors, jwtVerify, type JWTPayload, type JWTVerifyGetKey } from 'jose';
+import { createRemoteJWKSet, errors, jwtVerify, type JWTPayload } from 'jose';
 import { LRUCache } from 'lru-cache';
+import { Role } from '#lib/contracts/generated/premise/v1/access_service.js';
 import { limits, TENANT_PATTERN } from '#lib/contracts/limits.js';
 import { truncate } from '#lib/contracts/text.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
@@ -27,10 +28,12 @@ const ALGORITHMS = [
 /** The provider is at fault in these, and not the token. */
 const PROVIDER_FAULTS = [errors.JWKSTimeout.code, errors.JWKSInvalid.code, errors.JOSEError.code];
 
+type KeySet = ReturnType<typeof createRemoteJWKSet>;
+
 export interface OidcSettings {
   readonly issuer: string;
   readonly audience: string;
-  /** Without it, every token is of `tenant`. */
+  /** Without it, every token is of `tenant`, which alone has operators. */
   readonly tenantClaim: string | undefined;
   readonly tenant: string;
   readonly rolesClaim: string;
@@ -38,7 +41,7 @@ export interface OidcSettings {
 
 /** Checks the tokens of one OpenID Connect provider, whose keys it finds by discovery. */
 export class OidcTokens {
-  private keySet: Promise<JWTVerifyGetKey> | undefined;
+  private keySet: Promise<KeySet> | undefined;
   private readonly passed = new LRUCache<string, Identity>({ max: 10_000, ttl: FRESH_MS });
 
   constructor(private readonly settings: OidcSettings) {}
@@ -52,20 +55,22 @@ export class OidcTokens {
 
   private async verified(token: string): Promise<JWTPayload> {
     const { issuer, audience } = this.settings;
+    let keySet: KeySet | undefined;
     try {
-      const keySet = await (this.keySet ??= this.discover());
+      keySet = await (this.keySet ??= this.discover());
       const rules = { algorithms: ALGORITHMS, clockTolerance: CLOCK_TOLERANCE_S, requiredClaims: ['exp', 'sub'] };
       return (await jwtVerify(token, keySet, { issuer, audience, ...rules })).payload;
     } catch (cause) {
       if (cause instanceof errors.JOSEError && !PROVIDER_FAULTS.includes(cause.code)) {
         throw new PremiseError('unauthenticated', `the token is refused: ${cause.message}`);
       }
-      this.keySet = undefined;
+      // Any token can name an unknown key while the provider is away, and must not cost the others the known ones.
+      if (!keySet?.fresh) this.keySet = undefined;
       throw new PremiseError('unavailable', `cannot get the keys of the OIDC provider: ${messageOf(cause)}`, { cause });
     }
   }
 
-  private async discover(): Promise<JWTVerifyGetKey> {
+  private async discover(): Promise<KeySet> {
     const { issuer } = this.settings;
     const url = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
     const response = await fetch(url, { signal: AbortSignal.timeout(DISCOVERY_TIMEOUT_MS), redirect: 'error' });
@@ -88,6 +93,13 @@ export class OidcTokens {
     const roles = ROLES.filter((role) => words.includes(`premise:${roleName(role)}`));
     if (roles.length === 0) {
       throw new PremiseError('forbidden', `the token's claim "${rolesClaim}" has no role, such as premise:reader`);
+    }
+    // Where a tenant's own people hand out roles, each tenant could otherwise make itself the operator of all.
+    if (roles.includes(Role.OPERATOR) && tenant !== this.settings.tenant) {
+      throw new PremiseError(
+        'forbidden',
+        `only a token of the tenant ${this.settings.tenant} may have premise:operator`,
+      );
     }
     const name = claims.email_verified === true && typeof claims.email === 'string' ? claims.email : String(claims.sub);
     return { tenant, roles, name: truncate(name.replace(/\p{Cc}/gu, ' '), limits.callerNameChars) };
