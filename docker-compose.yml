@@ -11,6 +11,9 @@ x-log-settings: &log-settings
   <<: *settings
   PREMISE_POSTGRES_URL: postgres://premise:premise@postgres:5432/premise
   PREMISE_PARTITIONS: '16'
+  PREMISE_ERASURES_DIR: &erasures /home/node/erasures
+  PREMISE_STORE_LIMIT_MB:
+  PREMISE_RUN_RETENTION:
 
 x-image: &image
   image: premise:0.1.0
@@ -56,6 +59,7 @@ services:
       <<: *settings
       PREMISE_HTTP_PORT: '7441'
       PREMISE_OPS_PORT: '7446'
+      PREMISE_ERASURES_DIR: *erasures
     ports: ['127.0.0.1:7440:7440', '127.0.0.1:7441:7441']
 
   manager:

@@ -11,6 +11,7 @@ const folder = mkdtempSync(join(tmpdir(), 'premise-chart-'));
 const variants = [
   { name: 'its defaults', values: [] },
   { name: 'every option', values: ['--values', EVERY_OPTION] },
+  { name: 'a restore', values: ['--values', EVERY_OPTION, '--set=restore.file=monday.premise'] },
 ];
 const podsIn = (resources: Resource[]) => resources.filter(({ spec }) => spec?.template);
 const envOf = ({ spec }: Resource): Resource[] => spec.template.spec.containers[0].env;
@@ -136,8 +137,21 @@ it.for([
   ['workerPools.built-in.credentials.shop.header=X-Key', /secret/],
   ['workerPools.built-in.autoscaling.enabled=true', /needs monitoring.prometheusUrl/],
   ['manager.webhook.url=https://hooks.example.com', /manager.webhook.secret.name/],
+  ['storage.archiveVolume.emptyDir.sizeLimit=1Gi', /the volume for the archive must outlast its pods/],
+  ['restore.file=monday.premise', /needs storage.backup.volume/],
+  ['restore.file=monday.premise,storage.backup.volume.nfs.path=/', /needs storage.erasuresVolume/],
 ] as const)('refuses %s', async ([value, message]) => {
   await expect(render(`--set=${value}`)).rejects.toMatchObject({ stderr: expect.stringMatching(message) });
+});
+
+it("refuses new work at 80% of the room that NATS's values give", async () => {
+  const { cluster, jetstream } = parse(readFileSync(join(CHART, '../nats-values.yaml'), 'utf8')).config;
+  const roomMb = Number(jetstream.fileStore.maxSize.replace(/Gi$/, '')) * 1_024 * cluster.replicas;
+  const { resources } = await render();
+  for (const service of ['manager', 'memory', 'belief']) {
+    const limit = { name: 'PREMISE_STORE_LIMIT_MB', value: String(Math.round(0.8 * roomMb)) };
+    expect(envOf(find(resources, 'Deployment', `premise-${service}`))).toContainEqual(limit);
+  }
 });
 
 it("lets a pool's false, 0 and own variables win over the defaults", async () => {

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
@@ -43,6 +43,7 @@ it('makes its keys once, and starts the services with their own commands and var
       PREMISE_NATS_URL: nats.url,
       PREMISE_POSTGRES_URL: postgres.url,
       KEYS_DIR: folder,
+      PREMISE_ERASURES_DIR: join(folder, 'erasures'),
     };
     const given = Object.entries(environment).flatMap(([key, value]) => (value ? [[key, local[key] ?? value]] : []));
     const child = spawn(file, args, {
@@ -70,4 +71,7 @@ it('makes its keys once, and starts the services with their own commands and var
   const travel = async (more: object) => (await premiseJson(['run', 'travel'], { env: { ...env, ...more } })).json;
   expect(await travel({ PREMISE_API_KEY: first[1] })).toMatchObject({ status: 'succeeded' });
   expect(await travel({})).toMatchObject({ error: { code: 'unauthenticated' } });
+  expect(readdirSync(join(folder, 'erasures'))).not.toEqual([]);
+  for (const name of ['gateway', 'manager', 'memory'])
+    expect(services[name].environment.PREMISE_ERASURES_DIR, name).toBe('/home/node/erasures');
 });

@@ -23,6 +23,9 @@ nats:
   servers: ['nats:4222']
   # Copies of each stream.
   replicas: 3
+  # New work is refused once one copy of the streams is larger, so that accepted work has room to finish.
+  # This is 80% of fileStore.maxSize in nats-values.yaml: change them together. 0 is no limit.
+  storeLimitMb: 36864
   # Holds a token, or `user:password`, as it would stand in a URL. Without a name, none is sent.
   authSecret: { name: nats-auth, key: token }
   tls:
@@ -60,6 +63,12 @@ storage:
   erasuresVolume: {}
   # A CronJob that writes each backup to a new file. Nothing deletes old ones.
   backup: { volume: {}, schedule: '0 3 * * *' }
+
+# With the name of a file in storage.backup.volume, no service runs, and a job restores that into empty stores.
+restore:
+  file: ''
+  # true does without the erasure list, and brings back what was erased after the backup.
+  withoutErasures: false
 
 # What every Deployment has, unless its own section below or its pool says otherwise.
 defaults:

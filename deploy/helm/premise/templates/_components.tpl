@@ -57,16 +57,25 @@ it is), `component` (that end of its name) and `opsPort` (of the probes and metr
 {{- if .Values.storage.backup.volume -}}
   {{- $_ := set $args "backup" (list "admin" "backup" "/var/lib/premise/backups/$(POD_NAME).premise") -}}
 {{- end -}}
+{{- with .Values.restore.file -}}
+  {{- $restore := list "admin" "restore" (print "/var/lib/premise/backups/" .) "--partitions" (toString $.Values.partitions) -}}
+  {{- if not $.Values.storage.backup.volume }}{{ fail "restore.file needs storage.backup.volume, which holds it" }}{{ end -}}
+  {{- if $.Values.restore.withoutErasures }}{{ $restore = append $restore "--no-erasures" }}
+  {{- else if not $.Values.storage.erasuresVolume }}{{ fail "restore.file needs storage.erasuresVolume with the old erasure list, or restore.withoutErasures" }}{{ end -}}
+  {{- $_ := set $args "restore" $restore -}}
+{{- end -}}
 {{- $all := dict -}}
 {{- range $kind, $each := $args -}}
-  {{- $_ := set $all $kind (mergeOverwrite (deepCopy $.Values.defaults) (dict "kind" $kind "component" $kind "connect" "nats" "args" $each)) -}}
+  {{- /* A restore hosts the services, to repeat erasures. */ -}}
+  {{- $own := ternary (pick $.Values.memory "resources") dict (eq $kind "restore") -}}
+  {{- $_ := set $all $kind (mergeOverwrite (deepCopy $.Values.defaults) (deepCopy $own) (dict "kind" $kind "component" $kind "connect" "nats" "args" $each)) -}}
 {{- end -}}
 {{- toYaml $all -}}
 {{- end }}
 
 {{/* Not empty if the component has the database and the master key. */}}
 {{- define "premise.keepsLog" -}}
-{{- if has .kind (list "manager" "memory" "belief" "migrate") }}true{{ end -}}
+{{- if has .kind (list "manager" "memory" "belief" "migrate" "restore") }}true{{ end -}}
 {{- end }}
 
 {{/* Not empty if the component exports spans. Takes the root and the component. */}}

@@ -17,7 +17,7 @@ spec:
   automountServiceAccountToken: false
   # A Service named premise-grpc, say, would otherwise set PREMISE_GRPC_PORT.
   enableServiceLinks: false
-  {{- if has $c.kind (list "migrate" "backup") }}
+  {{- if has $c.kind (list "migrate" "backup" "restore") }}
   restartPolicy: Never
   {{- else }}
   terminationGracePeriodSeconds: {{ add (default 20 $c.drainSeconds) 10 }}

@@ -16,11 +16,16 @@ is written, under /var/lib/premise.
   {{- $_ := set $s.folders "archive" $root.Values.storage.archiveVolume -}}
   {{- $_ := set $env "PREMISE_ARCHIVE_DIR" "/var/lib/premise/archive" -}}
 {{- end -}}
-{{- if and $root.Values.storage.erasuresVolume (has $c.kind (list "gateway" "manager" "memory")) -}}
+{{- if and $root.Values.storage.erasuresVolume (has $c.kind (list "gateway" "manager" "memory" "restore")) -}}
   {{- $_ := set $s.folders "erasures" $root.Values.storage.erasuresVolume -}}
   {{- $_ := set $env "PREMISE_ERASURES_DIR" "/var/lib/premise/erasures" -}}
 {{- end -}}
-{{- if eq $c.kind "backup" }}{{ $_ := set $s.folders "backups" $root.Values.storage.backup.volume }}{{ end -}}
+{{- if has $c.kind (list "backup" "restore") }}{{ $_ := set $s.folders "backups" $root.Values.storage.backup.volume }}{{ end -}}
+{{- range $name, $source := $s.folders -}}
+  {{- if or (hasKey $source "emptyDir") (hasKey $source "ephemeral") -}}
+    {{- fail (printf "under storage, the volume for the %s must outlast its pods: an emptyDir or an ephemeral one would lose it" $name) -}}
+  {{- end -}}
+{{- end -}}
 {{- if has $c.kind (list "gateway" "manager" "memory" "worker") }}{{ include (printf "premise.settings.%s" $c.kind) $s }}{{ end -}}
 {{- if include "premise.traces" . -}}
   {{- $_ := set $env "OTEL_EXPORTER_OTLP_ENDPOINT" $root.Values.tracing.endpoint -}}
@@ -72,6 +77,7 @@ secret: { secretName: {{ .name | quote }}, items: [{ key: {{ .key | quote }}, pa
 {{- $_ := set .env "PREMISE_MASTER_KEY" (ternary (dict "name" (print $name "-master-key") "key" "key") $own (empty $own.name)) -}}
 {{- $_ := set .env "PREMISE_PARTITIONS" (toString $values.partitions) -}}
 {{- $_ := set .env "PREMISE_REPLICA" "$(POD_NAME)" -}}
+{{- with $values.nats.storeLimitMb }}{{ $_ := set $.env "PREMISE_STORE_LIMIT_MB" (toString (mul . $values.nats.replicas)) }}{{ end -}}
 {{- $authority := $values.postgres.caSecret -}}
 {{- if $values.postgres.urlSecret.name -}}
   {{- $_ := set .env "PREMISE_POSTGRES_URL" $values.postgres.urlSecret -}}

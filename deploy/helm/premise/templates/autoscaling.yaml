@@ -3,7 +3,7 @@ A manager keeps only a few offers of each contract on the queue, and the other o
 read from the managers and not from NATS. Orders that a limit holds back are left out: more workers would not help.
 */ -}}
 {{- range $name, $c := include "premise.components" . | fromYaml }}
-{{- if ($c.autoscaling).enabled }}
+{{- if and ($c.autoscaling).enabled (not $.Values.restore.file) }}
 {{- $scaling := $c.autoscaling }}
 {{- $filter := printf `namespace=%q,tenant=%q,phase=~"waiting|held"` $.Release.Namespace (ternary "*" $scaling.tenant (eq $c.connect "nats")) }}
 {{- with $scaling.contracts }}

@@ -4,6 +4,7 @@ kind: CronJob
 metadata: {{- include "premise.metadata" (list $ "backup") | nindent 2 }}
 spec:
   schedule: {{ quote $.Values.storage.backup.schedule }}
+  suspend: {{ not (empty $.Values.restore.file) }}
   # One that is still waiting for NATS must not keep the next from starting.
   concurrencyPolicy: Replace
   jobTemplate:

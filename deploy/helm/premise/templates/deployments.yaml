@@ -6,7 +6,9 @@ metadata:
   {{- include "premise.metadata" (list $ $name) | nindent 2 }}
     app.kubernetes.io/component: {{ $name }}
 spec:
-  {{- if not ($c.autoscaling).enabled }}
+  {{- if $.Values.restore.file }}
+  replicas: 0
+  {{- else if not ($c.autoscaling).enabled }}
   replicas: {{ int $c.replicas }}
   {{- end }}
   strategy:

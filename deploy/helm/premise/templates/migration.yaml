@@ -1,4 +1,4 @@
-{{- if .Values.migration.enabled -}}
+{{- if and .Values.migration.enabled (not .Values.restore.file) -}}
 apiVersion: batch/v1
 kind: Job
 metadata:
