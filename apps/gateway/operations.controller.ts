@@ -1,14 +1,16 @@
 import { Controller } from '@nestjs/common';
 import { GrpcMethod, Payload } from '@nestjs/microservices';
+import { Role } from '#lib/contracts/generated/premise/v1/access_service.js';
 import type * as wire from '#lib/contracts/generated/premise/v1/operations_service.js';
 import { From, type Caller } from './access/caller.js';
+import { hasRole } from './access/identity.js';
 import { ChangeRules, checked, EffectKeyRules, RunRules } from './request-rules.js';
 
 @Controller()
 export class OperationsController {
   @GrpcMethod('OperationsService')
   listStuck(@From() caller: Caller): Promise<wire.ListStuckResponse> {
-    return caller.stuck.list();
+    return caller.stuck.list(hasRole(caller.identity, Role.OPERATOR));
   }
 
   @GrpcMethod('OperationsService')

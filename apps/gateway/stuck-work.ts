@@ -19,13 +19,14 @@ export class StuckWorkCaller {
     private readonly tenant: string,
   ) {}
 
-  async list(): Promise<wire.ListStuckResponse> {
+  /** Only an operator may learn of `otherTenants`. */
+  async list(asOperator: boolean): Promise<wire.ListStuckResponse> {
     const { buses, tenant } = this;
     const ofPartitions = Array.from({ length: await buses.manager.partitions() }, (_, partition) =>
       callMethod(buses.manager, managerMethods.listStuck, { tenant, partition }, {}, OPTIONS),
     );
     const ofViews = Object.values(buses).map(async (bus) => {
-      if (!(await bus.hasStarted())) return { work: [], truncated: false };
+      if (!(await bus.hasStarted())) return { work: [], truncated: false, otherTenants: [] };
       const positions = await headsOf(bus, tenant, OPTIONS);
       return callMethod(bus, logMethods.stalledViews, { tenant }, { positions }, OPTIONS);
     });
@@ -33,7 +34,8 @@ export class StuckWorkCaller {
     const work = pages.flatMap((page) => page.work);
     work.sort((a, b) => a.kind - b.kind || a.id.localeCompare(b.id) || a.effect - b.effect);
     const truncated = work.length > limits.stuckWork || pages.some((page) => page.truncated);
-    return { work: work.slice(0, limits.stuckWork), truncated };
+    const otherTenants = asOperator ? [...new Set(pages.flatMap((page) => page.otherTenants))].sort() : [];
+    return { work: work.slice(0, limits.stuckWork), truncated, otherTenants };
   }
 
   async retry(given: wire.RetryStuckRequest): Promise<wire.RetryStuckResponse> {

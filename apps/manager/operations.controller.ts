@@ -37,7 +37,7 @@ export class OperationsController {
     const work: wire.StuckWork[] = [];
     while (ids.length > 0 && work.length < limits.stuckWork)
       work.push(...(await Promise.all(ids.splice(0, LOADED_AT_ONCE).map(describe))).flat());
-    return { work, truncated: ids.length > 0 };
+    return { work, truncated: ids.length > 0, otherTenants: [] };
   }
 
   @MessagePattern(managerMethods.retryRun.name)

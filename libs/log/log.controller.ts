@@ -46,14 +46,17 @@ export class LogController {
   async stalledViews(@Payload() { positions }: Heads, @Ctx() call: CallContext<never>): Promise<ListStuckResponse> {
     const sql = `SELECT aggregate_id AS id, views_stalled_at_event AS event FROM ${this.log.database.schema}.aggregates
       WHERE tenant = $1 AND views_stalled_at_event IS NOT NULL ORDER BY aggregate_id LIMIT ${limits.stuckWork + 1}`;
-    const rows = await this.log.queryAt(positions, (manager) =>
-      manager.query<{ id: string; event: string }[]>(sql, [call.address.tenant]),
-    );
+    const ofOthers = `SELECT DISTINCT tenant FROM ${this.log.database.schema}.aggregates
+      WHERE tenant <> $1 AND (stuck OR views_stalled_at_event IS NOT NULL) ORDER BY tenant LIMIT ${limits.stuckWork}`;
+    const { rows, others } = await this.log.queryAt(positions, async (manager) => ({
+      rows: await manager.query<{ id: string; event: string }[]>(sql, [call.address.tenant]),
+      others: await manager.query<{ tenant: string }[]>(ofOthers, [call.address.tenant]),
+    }));
     const work = rows.slice(0, limits.stuckWork).map(({ id, event }) => {
       const message = `its event ${event} could not be projected; the ${this.log.env.service}'s log says why`;
       return StuckWork.create({ kind: StuckKind.STALLED_VIEW, id, message });
     });
-    return { work, truncated: rows.length > work.length };
+    return { work, truncated: rows.length > work.length, otherTenants: others.map(({ tenant }) => tenant) };
   }
 
   @MessagePattern(logMethods.resumeViews.name)

@@ -245,7 +245,7 @@ export function restores(stage: Stage): void {
     for (const id of [ids.unpaid, await deliver(fresh, 'two')])
       expect((await client.wait(id)).status).toBe('succeeded');
     expect([paid('hook'), paid('unpaid')]).toEqual([2, 1]);
-    expect(await client.operations.stuck()).toEqual({ work: [], truncated: false });
+    expect(await client.operations.stuck()).toEqual({ work: [], truncated: false, otherTenants: [] });
     await fresh.stop();
   });
 }

@@ -130,6 +130,13 @@ export function upkeep(stage: Stage): void {
       const work = await eventually('the outcome to be unknown', async () => (await stuckOf(id))[0]);
       expect(work).toMatchObject({ kind: 'unknown_outcome', stepId: 'pay', effect: 1 });
     }
+    const elsewhere = async (role: 'operator' | 'admin') =>
+      (await client.keys.create(role, { tenant: 'other', roles: [role] })).secret;
+    expect((await site.premise(['admin', 'stuck'], { PREMISE_API_KEY: await elsewhere('operator') })).stdout).toMatch(
+      /^Nothing is stuck\s+Other tenants have stuck work: default\n/,
+    );
+    const nothing = { work: [], truncated: false, otherTenants: [] };
+    expect(await client.withKey(await elsewhere('admin')).operations.stuck()).toEqual(nothing);
     await expect(client.operations.retry(sent!.id)).rejects.toThrow('could repeat it');
     found = true;
     await client.operations.retry(wired!.id);

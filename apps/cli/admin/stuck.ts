@@ -19,7 +19,11 @@ const ADVICE: Record<StuckKind, string> = {
 
 export function stuck(options: CommonOptions): Promise<void> {
   return withServer(options, async ({ client, signal }) =>
-    printResult(await client.operations.stuck({ signal }), options, formatStuck),
+    printResult(
+      await client.operations.stuck({ signal }),
+      options,
+      (found) => formatStuck(found) + formatOthers(found.otherTenants),
+    ),
   );
 }
 
@@ -32,6 +36,12 @@ function formatStuck({ work, truncated }: { work: StuckWork[]; truncated: boolea
   const advice = [...new Set(work.map(({ kind }) => kind))].map((kind) => `${kind}: ${ADVICE[kind]}`);
   const more = truncated ? ['There is more, which shows once this is dealt with.'] : [];
   return [table([['KIND', 'ID', 'STEP', 'EFFECT', 'WHAT'], ...rows]), ...more, '', ...advice].join('\n');
+}
+
+function formatOthers(tenants: string[]): string {
+  if (tenants.length === 0) return '';
+  const remedy = 'To see it, use a key from: premise keys create NAME --tenant TENANT --role admin';
+  return `\n\nOther tenants have stuck work: ${tenants.join(', ')}\n${remedy}`;
 }
 
 export function retry(

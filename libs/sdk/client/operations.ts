@@ -52,14 +52,14 @@ export interface RecordKeyOptions extends CallOptions {
 export class Operations {
   constructor(private readonly call: ServiceCall) {}
 
-  /** With `truncated` there is more, which shows once this is dealt with. */
-  async stuck(options: CallOptions = {}): Promise<{ work: StuckWork[]; truncated: boolean }> {
-    const { work, truncated } = await this.call(methods.listStuck, {}, options);
+  /** With `truncated` there is more, which shows once this is dealt with. An operator also learns of `otherTenants` with such work. */
+  async stuck(options: CallOptions = {}): Promise<{ work: StuckWork[]; truncated: boolean; otherTenants: string[] }> {
+    const { work, truncated, otherTenants } = await this.call(methods.listStuck, {}, options);
     const views = work.map(({ kind, id, stepId, effect, name, idempotencyKey, message }) => ({
       ...{ kind: word<StuckKind>(wire.StuckKind, kind), id, stepId: stepId || null, effect: effect || null },
       ...{ name: name || null, idempotencyKey: idempotencyKey || null, message },
     }));
-    return { work: views, truncated };
+    return { work: views, truncated, otherTenants };
   }
 
   /** Tries a stalled view, a failed compensation or a reconciler's look-up again, and waits a few seconds for it. */

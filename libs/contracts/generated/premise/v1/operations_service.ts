@@ -38,6 +38,8 @@ export interface ListStuckResponse {
   work: StuckWork[];
   /** There is more, which shows once this is dealt with. */
   truncated: boolean;
+  /** For an operator: the other tenants that have such work, apart from work that only lacks a worker. */
+  otherTenants: string[];
 }
 
 export interface RetryStuckRequest {
@@ -260,7 +262,7 @@ export const ListStuckRequest: MessageFns<ListStuckRequest> = {
 };
 
 function createBaseListStuckResponse(): ListStuckResponse {
-  return { work: [], truncated: false };
+  return { work: [], truncated: false, otherTenants: [] };
 }
 
 export const ListStuckResponse: MessageFns<ListStuckResponse> = {
@@ -270,6 +272,9 @@ export const ListStuckResponse: MessageFns<ListStuckResponse> = {
     }
     if (message.truncated !== false) {
       writer.uint32(16).bool(message.truncated);
+    }
+    for (const v of message.otherTenants) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -303,6 +308,14 @@ export const ListStuckResponse: MessageFns<ListStuckResponse> = {
             message.truncated = reader.bool();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.otherTenants.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -322,6 +335,7 @@ export const ListStuckResponse: MessageFns<ListStuckResponse> = {
     const message = createBaseListStuckResponse();
     message.work = object.work?.map((e) => StuckWork.fromPartial(e)) || [];
     message.truncated = object.truncated ?? false;
+    message.otherTenants = object.otherTenants?.map((e) => e) || [];
     return message;
   },
 };
