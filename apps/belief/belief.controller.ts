@@ -73,6 +73,10 @@ for (const name of Object.keys(workspaceMethods) as WorkspaceMethodName[]) {
     BeliefController,
     name,
     [MessagePattern(name), Payload(), Ctx()],
-    async (request: never, { owner, address }: BeliefCall) => owner.api(address)[name](request),
+    async (request: never, { owner, address }: BeliefCall) => {
+      // Any other write may be a step of a run that was accepted.
+      if (name === 'importWorkspace') await owner.partition.admit();
+      return owner.api(address)[name](request);
+    },
   );
 }

@@ -56,6 +56,12 @@ export function overload(stage: Stage): void {
           ({ code }) => code === 'overloaded',
         ),
     );
+    await eventually('beliefs to refuse', () =>
+      client.beliefs
+        .workspace('w')
+        .import('{}')
+        .catch(({ code }) => code === 'overloaded'),
+    );
     expect((await client.submit(first)).id).toBe(accepted[0]);
     await finish(site, accepted, 'limit');
     await site.stop();
