@@ -6,7 +6,8 @@ describe('a quotas file', () => {
     const read = parseQuotas("quotas:\r\n  '*': { calls: 10 / s }\r\n  1234: { openRuns: 0 }\r\n");
     expect(read).toEqual(parseQuotas('{"quotas": {"1234": {"openRuns": 0}, "*": {"calls": "10 / s"}}}'));
     expect(read.get('*')?.calls).toMatchObject({ count: 10, periodMs: 1_000 });
-    expect(parseQuotas('# none yet').size).toBe(0);
+    for (const text of ['# none yet', 'quotas:']) expect(parseQuotas(text).size).toBe(0);
+    expect(parseQuotas('quotas: { acme: }').get('acme')).toEqual({});
   });
 
   it.for([

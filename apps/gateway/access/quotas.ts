@@ -3,7 +3,8 @@ import { managerMethods } from '#lib/contracts/manager-methods.js';
 import type { Rate } from '#lib/contracts/rate.js';
 import { hasCode, PremiseError } from '#lib/platform/errors.js';
 import type { ManagerClient } from '../manager-client.js';
-import { EACH_TENANT, type TenantQuota } from './quotas-file.js';
+import { EACH_TENANT } from '#lib/platform/settings-file.js';
+import type { TenantQuota } from './quotas-file.js';
 
 /** How long a count of a tenant's open runs is used, with those that this gateway has admitted since. */
 const COUNT_FRESH_MS = 1_000;

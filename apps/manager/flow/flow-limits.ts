@@ -1,11 +1,6 @@
-import { readFile } from 'node:fs/promises';
-import { parse } from 'yaml';
 import { NAME_PATTERN } from '#lib/contracts/limits.js';
 import { parseRate, RATE_FORM } from '#lib/contracts/rate.js';
-import { messageOf, PremiseError } from '#lib/platform/errors.js';
-
-/** As a limit's tenant: each one that has no such limit of its own, counted apart. */
-export const EACH_TENANT = '*';
+import { EACH_TENANT, fieldsOf, fieldsOfFile, readSettingsFile } from '#lib/platform/settings-file.js';
 
 const FIELDS = ['name', 'tenant', 'concurrency', 'rate', 'burst'];
 
@@ -24,17 +19,13 @@ export function scopeOf({ tenant, name }: Pick<FlowLimit, 'tenant' | 'name'>): s
   return `${name ?? ''} ${tenant ?? ''}`;
 }
 
-export async function readFlowLimits(path: string): Promise<FlowLimit[]> {
-  try {
-    return parseFlowLimits(await readFile(path, 'utf8'));
-  } catch (cause) {
-    throw new PremiseError('config_invalid', `PREMISE_LIMITS_FILE (${path}): ${messageOf(cause)}`, { cause });
-  }
+export function readFlowLimits(path: string): Promise<FlowLimit[]> {
+  return readSettingsFile('PREMISE_LIMITS_FILE', path, parseFlowLimits);
 }
 
 /** Reads YAML or JSON. */
 export function parseFlowLimits(text: string): FlowLimit[] {
-  const { limits, ...others } = fieldsOf(parse(text, { logLevel: 'error' }) ?? {}, 'the file');
+  const { limits, ...others } = fieldsOfFile(text);
   const entries = limits ?? [];
   if (!Array.isArray(entries) || Object.keys(others).length > 0) {
     throw new Error('the file must have one field, "limits", which is a list');
@@ -80,9 +71,4 @@ function limitOf(entry: unknown, what: string): FlowLimit {
     burst: burst ?? Math.ceil((1_000 * starts.count) / starts.periodMs),
   };
   return { name, tenant, concurrency, rate };
-}
-
-function fieldsOf(value: unknown, what: string): Record<string, unknown> {
-  if (typeof value === 'object' && value !== null && !Array.isArray(value)) return { ...value };
-  throw new Error(`${what} must be a set of fields`);
 }

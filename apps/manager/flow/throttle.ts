@@ -1,7 +1,8 @@
 import type { Clock } from '#lib/platform/clock.js';
 import { contractLabel, managerMetrics } from '../metrics.js';
 import { PriorityLine } from '../priority-line.js';
-import { EACH_TENANT, scopeOf, type FlowLimit } from './flow-limits.js';
+import { EACH_TENANT } from '#lib/platform/settings-file.js';
+import { scopeOf, type FlowLimit } from './flow-limits.js';
 import { Quota, type Share } from './quota.js';
 
 /** One attempt's standing with the limits that cover it. */

@@ -1,5 +1,6 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
 import { z } from 'zod';
+import { isLoopback } from '#lib/platform/address.js';
 import { PremiseError } from '#lib/platform/errors.js';
 
 /** Dollars for a million tokens. */
@@ -44,8 +45,6 @@ type Defaulted = 'provider' | 'url' | 'contextTokens' | 'maxOutputTokens' | 'tim
 export type Model = Readonly<ModelOptions & Required<Pick<ModelOptions, Defaulted>>>;
 
 const URLS = { openai: 'https://api.openai.com/v1', anthropic: 'https://api.anthropic.com/v1' };
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Node's `fetch` gives up by itself after this much silence. */
 const LONGEST_SILENCE_MS = 300_000;
@@ -93,7 +92,7 @@ export function checkedModel(options: ModelOptions, label: (option: keyof ModelO
   const isAnthropic = url !== undefined && new URL(url).host === new URL(URLS.anthropic).host;
   const { provider = isAnthropic ? 'anthropic' : 'openai' } = options;
   const settled = { provider, contextTokens, maxOutputTokens, timeoutMs, retries, stream };
-  const isLocal = url !== undefined && LOOPBACK.test(new URL(url).hostname);
+  const isLocal = url !== undefined && isLoopback(new URL(url).hostname);
   const { price = isLocal ? { input: 0, output: 0 } : undefined } = options;
   return { ...options, ...settled, price, url: baseOf(url ?? URLS[provider]) };
 }
