@@ -3,6 +3,7 @@ import { connectBuses } from '#lib/chain/services.js';
 import { managerMethods } from '#lib/contracts/manager-methods.js';
 import { ContractRegistry } from '#lib/log/contract-registry.js';
 import { Nats, untilReachable } from '#lib/log/jetstream/connection.js';
+import { keepSweeping } from '#lib/log/jetstream/orphans.js';
 import { logOptionsOf } from '#lib/log/log-config.js';
 import { LogService } from '#lib/log/log-service.js';
 import { LOG, LogController } from '#lib/log/log.controller.js';
@@ -73,6 +74,7 @@ export function startManager({ env, logger, signal, restoring }: ServiceOptions)
       attemptLeaseMs,
       effects,
     };
+    const sweep = { generation: log.env.generation, archiveDir: config.archiveDir };
     const app = await startMicroservice({
       module: {
         module: ManagerModule,
@@ -82,6 +84,7 @@ export function startManager({ env, logger, signal, restoring }: ServiceOptions)
       transport: new LogTransport(log, managerMethods, (partition) => {
         const owner = new PartitionOwner(partition, ownerOptions);
         if (config.runRetentionMs) void expireRuns(owner.runs, log, config.runRetentionMs);
+        if (partition.number === 0) void keepSweeping(nats, { ...sweep, signal: partition.stopped });
         return owner;
       }),
       logger,

@@ -6,7 +6,7 @@ import type { Environment } from './environment.js';
 import { BATCH_BYTES, decodeBatch, INLINE_COMMIT_BYTES } from './format.js';
 import { logMetrics } from './metrics.js';
 import { prepareUpload, type Upload } from './objects.js';
-import type { LogStream, StoredBatch, StoredCommit } from './ports.js';
+import type { LogStream, StoredBatch, StoredCommit, Uploader } from './ports.js';
 
 /** The most that protobuf adds around one entry. */
 const ENTRY_OVERHEAD_BYTES = 16;
@@ -43,6 +43,7 @@ export class Appender {
 
   constructor(
     private readonly env: Environment<Model>,
+    private readonly partition: number,
     private readonly stream: LogStream,
     private readonly events: AppenderEvents,
   ) {}
@@ -134,7 +135,7 @@ export class Appender {
         entry: large ? { $case: 'object', value: large.object } : { $case: 'commit', value: stored.bytes },
       });
     }
-    for (const { object, bytes } of uploads) await this.env.objects.put(object.name, bytes);
+    for (const { object, bytes } of uploads) await this.env.objects.put(object.name, bytes, this.uploader());
     if (this.failure) throw this.failure;
 
     const formatLevel = commits[0]?.formatLevel ?? this.formatLevel;
@@ -149,6 +150,11 @@ export class Appender {
     for (const { stored, uploads } of group) if (stored) this.queuedBytes -= sizeOf(stored, uploads);
     this.events.appended({ sequence, commits });
     for (const waiting of group) waiting.resolve(sequence);
+  }
+
+  private uploader(): Uploader {
+    const { service, generation } = this.env;
+    return { service, generation, partition: this.partition, epoch: this.epoch, sequence: this.sequence };
   }
 }
 

@@ -54,7 +54,7 @@ export class Partition<M extends Model> {
     setMaxListeners(0, this.stopped);
     const stepDown = (cause: unknown): void => this.stepDown(cause);
     this.stream = env.stream(number);
-    this.appender = new Appender(env, this.stream, {
+    this.appender = new Appender(env, number, this.stream, {
       appended: (batch) => {
         this.tail.push(batch);
         this.projector.nudge();

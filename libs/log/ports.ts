@@ -15,9 +15,20 @@ export interface LogStream {
   read(afterSequence: number, lastSequence: number): Promise<StreamMessage[]>;
 }
 
+/** The owner that stores an object, by which a sweep can tell whether the message that names it was ever appended. */
+export interface Uploader {
+  readonly service: string;
+  readonly generation: string;
+  readonly partition: number;
+  readonly epoch: number;
+  /** Where its log ended then. */
+  readonly sequence: number;
+}
+
 /** Write-once blobs. */
 export interface ObjectStore {
-  put(name: string, bytes: Uint8Array): Promise<void>;
+  /** Without an uploader, it is never swept. */
+  put(name: string, bytes: Uint8Array, uploader?: Uploader): Promise<void>;
   get(name: string, sizeBytes: number): Promise<Uint8Array>;
 }
 

@@ -143,13 +143,15 @@ export class Nats {
   async fetchWithSubject(
     stream: string,
     query: MessageQuery,
-  ): Promise<(Revision<Uint8Array> & { subject: string }) | undefined> {
+  ): Promise<(Revision<Uint8Array> & { subject: string; header(name: string): string }) | undefined> {
     try {
-      const { smr } = (await this.ask(() => this.jsm.streams.getMessage(stream, query))) as unknown as RawMessage;
+      const stored = await this.ask(() => this.jsm.streams.getMessage(stream, query));
+      const { smr } = stored as unknown as RawMessage;
       // The client's own base64 decoder goes byte by byte.
       return {
         revision: smr.message.seq,
         subject: smr.message.subject,
+        header: (name) => stored.header.get(name),
         value: Buffer.from(smr.message.data ?? '', 'base64'),
       };
     } catch (error) {

@@ -1,7 +1,10 @@
-import type { ObjectStore } from '../ports.js';
+import { headers } from 'nats';
+import type { ObjectStore, Uploader } from '../ports.js';
 import type { Nats } from './connection.js';
 
 const CHUNK_BYTES = 512 * 1024;
+/** As `SERVICE.GENERATION.PARTITION.EPOCH.SEQUENCE`. */
+const UPLOADER = 'Premise-Uploader';
 
 /**
  * Objects as numbered chunks in a stream. The message that names an object holds its size and checksum, so there is
@@ -27,11 +30,17 @@ export class ObjectStream implements ObjectStore {
     return (await this.nats.findStream(this.stream)) !== undefined;
   }
 
-  async put(name: string, bytes: Uint8Array): Promise<void> {
+  async put(name: string, bytes: Uint8Array, uploader?: Uploader): Promise<void> {
+    const options = { headers: headers() };
+    if (uploader) options.headers.set(UPLOADER, formatUploader(uploader));
     await Promise.all(
       this.chunks(name, bytes.length).map((subject, index) =>
         this.nats.ask(() =>
-          this.nats.js.publish(subject, bytes.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES)),
+          this.nats.js.publish(
+            subject,
+            bytes.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES),
+            uploader && options,
+          ),
         ),
       ),
     );
@@ -45,6 +54,18 @@ export class ObjectStream implements ObjectStore {
       if (chunk) parts.push(chunk.value);
     }
     return Buffer.concat(parts);
+  }
+
+  /** The chunks after a revision that are still kept, in order, each by its object's name. */
+  async *after(revision: number): AsyncGenerator<{ name: string; revision: number; uploader: Uploader | undefined }> {
+    const prefix = `premise.${this.name}.`;
+    for (let seq = revision + 1; ;) {
+      const chunk = await this.nats.fetchWithSubject(this.stream, { seq, next_by_subj: `${prefix}>` });
+      if (!chunk) return;
+      const name = chunk.subject.slice(prefix.length, chunk.subject.lastIndexOf('.'));
+      yield { name, revision: chunk.revision, uploader: parseUploader(chunk.header(UPLOADER)) };
+      seq = chunk.revision + 1;
+    }
   }
 
   /** Removes the stream with all that it holds. */
@@ -62,4 +83,14 @@ export class ObjectStream implements ObjectStore {
       (_, index) => `premise.${this.name}.${name}.${index}`,
     );
   }
+}
+
+function formatUploader({ service, generation, partition, epoch, sequence }: Uploader): string {
+  return [service, generation, partition, epoch, sequence].join('.');
+}
+
+function parseUploader(text: string): Uploader | undefined {
+  const [, service, generation, partition, epoch, sequence] = /^(\w+)\.(\w+)\.(\d+)\.(\d+)\.(\d+)$/.exec(text) ?? [];
+  if (!service || !generation) return undefined;
+  return { service, generation, partition: Number(partition), epoch: Number(epoch), sequence: Number(sequence) };
 }

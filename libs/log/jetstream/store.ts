@@ -96,7 +96,7 @@ export function storeOf(nats: Nats, service: string, manifest: StoreManifest, ar
   const archive = around.archiveDir ? new Archive(join(around.archiveDir, generation), service) : undefined;
   const live = new ObjectStream(nats, 'objects');
   const objects: Store['objects'] = {
-    put: (name, bytes) => live.put(name, bytes),
+    put: (name, bytes, uploader) => live.put(name, bytes, uploader),
     remove: (name) => live.remove(name),
     async get(name, sizeBytes) {
       const bytes = await live.get(name, sizeBytes);
