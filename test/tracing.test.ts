@@ -9,6 +9,7 @@ import { startScriptedServer, type ScriptedServer } from '#lib/agents/scripted/i
 import { premise, PremiseProcess } from '#test/support/cli.js';
 import { Cluster } from '#test/support/cluster.js';
 import { startCollector, type CollectedSpan } from '#test/support/collector.js';
+import { startEmbeddingServer } from '#test/support/embedding-server.js';
 import { eventually } from '#test/support/eventually.js';
 import { freePort } from '#test/support/ports.js';
 
@@ -112,6 +113,26 @@ it("follows a task from its caller's span through the services, both kinds of wo
   // The tool returned its context.traceparent, which the model was then shown.
   const lookUp = spans.find(({ name, failed }) => name === 'execute_tool look_up' && !failed);
   expect(model.requests.at(-1)?.text).toContain(`00-${traceId}-${lookUp?.spanId}-01`);
+  expect(collector.requests.map(({ body }) => body).join()).not.toContain('PRIVATE');
+});
+
+it("follows a tool's calls into the memory and belief services", async () => {
+  const embeddings = await startEmbeddingServer();
+  onTestFinished(() => embeddings.close());
+  await cluster.add('belief');
+  await cluster.addWith('memory', { PREMISE_EMBEDDING_URL: embeddings.url, PREMISE_EMBEDDING_MODEL: 'words-8' });
+  await cluster.ready();
+  const run = await cluster.client.run({ agent: 'take_note' });
+  expect(run.status).toBe('succeeded');
+
+  const spans = await traceOf(run.id, 10);
+  expect(outline(spans, spans.find(({ name }) => name === 'execute_tool take_note')?.spanId)).toEqual([
+    'belief/putHypotheses @premise-belief',
+    'memory/getMemory @premise-memory failed',
+    'memory/recall @premise-memory',
+    '  embeddings endpoint:words-8 @premise-memory',
+    'memory/remember @premise-memory',
+  ]);
   expect(collector.requests.map(({ body }) => body).join()).not.toContain('PRIVATE');
 });
 

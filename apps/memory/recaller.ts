@@ -15,6 +15,7 @@ import { importanceOf } from '#lib/memory/importance.js';
 import { blendReranked } from '#lib/memory/ranking/index.js';
 import { within } from '#lib/platform/clock.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
+import { embedQuery } from './embed-query.js';
 import { countUnembedded, type EmbeddingQueue } from './embedding-queue.js';
 import { describer } from './queries/describe.js';
 import { filterOf } from './queries/filter.js';
@@ -100,12 +101,7 @@ export class Recaller {
     };
     try {
       if (!embedder) throw new Error('the embedding model is switched off');
-      const [vector] = await within(
-        this.store.log.env.clock,
-        MODEL_PATIENCE_MS,
-        embedder.embed([query], 'query'),
-        late,
-      );
+      const [vector] = await within(this.store.log.env.clock, MODEL_PATIENCE_MS, embedQuery(embedder, query), late);
       if (!vector?.length) throw new Error('the embedding model refused the query');
       await this.queue?.drained(address, VECTORS_PATIENCE_MS);
       return new VectorQuery(embedder.model, vector);

@@ -4,6 +4,7 @@ import type { Call } from '#lib/contracts/generated/premise/v1/bus.js';
 import { logMethods, type Method } from '#lib/contracts/methods.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import { PatternTransport } from '#lib/platform/nest.js';
+import { traced, type SpanStart } from '#lib/platform/tracing.js';
 import type { Address, Listener, Model } from './decider.js';
 import type { LogService } from './log-service.js';
 import type { Partition } from './partition.js';
@@ -35,12 +36,28 @@ export class LogTransport<M extends Model> extends PatternTransport implements C
   }
 
   listen(started: () => void): void {
-    this.log.start({ own: this.own, handle: (call, owner) => this.handle(call, owner) });
+    this.log.start({
+      own: this.own,
+      handle: (call, owner) =>
+        call.traceparent
+          ? traced(
+              () => this.spanOf(call),
+              () => this.handle(call, owner),
+            )
+          : this.handle(call, owner),
+    });
     started();
   }
 
   /** The log is stopped by whoever opened it. */
   close(): void {}
+
+  /** A scope's or a workspace's name is left out, since it is often a subject's. */
+  private spanOf({ method, tenant, traceparent: parent }: Call): SpanStart {
+    const name = `${this.log.env.service}/${method}`;
+    const attributes = { 'rpc.method': name, 'messaging.system': 'nats', 'premise.tenant': tenant };
+    return { name, kind: 'server', parent, attributes };
+  }
 
   private async handle(call: Call, owner: Listener<M> | undefined): Promise<Uint8Array> {
     const method = this.methods.get(call.method);

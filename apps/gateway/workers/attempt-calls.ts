@@ -20,6 +20,7 @@ import { callMethod } from '#lib/log/bus/caller.js';
 import type { WorkQueue } from '#lib/log/work-queue.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import type { Caller } from '../access/caller.js';
+import { traceparentIn } from '../submit-span.js';
 
 const RUN_ID = /^[\da-f]{32}$/;
 /** How long an attempt keeps its way to memory and beliefs before the manager is asked about it again. */
@@ -31,7 +32,7 @@ const SERVICE_METHODS = new Map<string, { service: string; method: GeneratedMeth
   ),
 );
 
-type Bounds = Pick<WorkOrder, 'subject' | 'isolated'>;
+type Bounds = Pick<WorkOrder, 'subject' | 'isolated'> & { readonly traceparent?: string };
 
 /** Carries one worker's calls to the services, within its tenant and under its own holders. */
 export class AttemptCalls {
@@ -88,7 +89,13 @@ export class AttemptCalls {
     const link = service === MemoryServiceDefinition.fullName ? agentMemoryLink(memory) : agentBeliefLink(belief);
     const response = await link(
       offer,
-      { ...order, holder: call.holder, name: call.name, kind },
+      {
+        ...order,
+        holder: call.holder,
+        name: call.name,
+        kind,
+        traceparent: traceparentIn(call.traceparent) || order.traceparent,
+      },
       method,
       request,
       signal,
@@ -104,7 +111,8 @@ export class AttemptCalls {
     if (known) return known;
     const { reply } = await this.toManager(offer, { order: number, attempt, holder, request: CLAIM });
     if (reply?.$case !== 'assignment' || !reply.value.order) throw new PremiseError('refused', 'the attempt is over');
-    const order = { subject: reply.value.order.subject, isolated: reply.value.order.isolated };
+    const { subject, isolated, parent } = reply.value.order;
+    const order = { subject, isolated, traceparent: parent?.traceparent };
     this.orders.set(key, order);
     return order;
   }

@@ -41,6 +41,7 @@ export function agentBeliefLink(bus: BusClient): ServiceLink {
     return new BeliefCaller(bus, tenant).toWorkspace(name as WorkspaceMethodName, sent, {
       patienceMs: 0,
       signal,
+      traceparent: work.traceparent,
     }) as Promise<never>;
   };
 }

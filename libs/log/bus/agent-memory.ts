@@ -31,7 +31,7 @@ const OFFERED = new Map<string, unknown>([
 
 /** Carries each call as an agent's, with the tenant and the subject that the manager gave, whatever the request says. */
 export function agentMemoryLink(bus: BusClient): ServiceLink {
-  return async ({ tenant }, { subject, isolated }, { name }, given, signal) => {
+  return async ({ tenant }, { subject, isolated, traceparent }, { name }, given, signal) => {
     const method = OFFERED.get(name) as Method<AgentRequest, never> | undefined;
     if (!method) throw new PremiseError('refused', `an agent cannot call ${name}`);
     const request: AgentRequest = { ...(given as AgentRequest), agent: { subject } };
@@ -42,6 +42,6 @@ export function agentMemoryLink(bus: BusClient): ServiceLink {
       throw new PremiseError('setup_failed', 'no memory service has been started: run `premise serve memory`');
     signal.throwIfAborted();
     const target = { tenant, id: scopeId(request.scope) };
-    return callMethod(bus, method, target, request, { patienceMs: 0, holdMs: MEMORY_HOLD_MS, signal });
+    return callMethod(bus, method, target, request, { patienceMs: 0, holdMs: MEMORY_HOLD_MS, signal, traceparent });
   };
 }

@@ -26,6 +26,8 @@ export interface CallOptions {
   readonly holdMs?: number;
   /** Ends the retries, and the wait for an answer that is being held. */
   readonly signal?: AbortSignal;
+  /** The span under which the service is to put its own. */
+  readonly traceparent?: string;
 }
 
 /** For a caller that repeats calls by itself. The bus hears when a handover ends, and that caller would sleep through it. */
@@ -146,7 +148,7 @@ export class BusClient {
   }
 
   private async callOnce(method: string, target: Target, body: Uint8Array, options: CallOptions): Promise<Uint8Array> {
-    const { holdMs = 0, signal } = options;
+    const { holdMs = 0, signal, traceparent = '' } = options;
     if (!this.nats.connected) throw this.unavailable('NATS is away');
     const { tenant } = target;
     const partition =
@@ -161,7 +163,7 @@ export class BusClient {
     const reply = await new Promise<Reply>((resolve, reject) => {
       this.outstanding.set(id, { subject, expiresAtMs, abandoned: holdMs > 0 ? signal : undefined, resolve, reject });
       const aggregateId = 'id' in target ? target.id : '';
-      this.calls.add(subject, { id, method, tenant, aggregateId, body: parcel ? EMPTY : body, parcel });
+      this.calls.add(subject, { id, method, tenant, aggregateId, body: parcel ? EMPTY : body, parcel, traceparent });
     });
     if (reply.error) throw PremiseError.fromWire(reply.error.code, reply.error.message);
     return reply.parcel ? this.parcels.receive(reply.parcel) : reply.body;

@@ -35,8 +35,20 @@ export class GatewayLink implements WorkerLink {
   }
 
   private serviceLink(service: string): ServiceLink {
-    return async (offer, { holder, name }, { name: method, requestType, responseType }, request, signal) => {
-      const value = { holder, name, method: `${service}/${method}`, request: encode(requestType, request) };
+    return async (
+      offer,
+      { holder, name, traceparent = '' },
+      { name: method, requestType, responseType },
+      request,
+      signal,
+    ) => {
+      const value = {
+        holder,
+        name,
+        traceparent,
+        method: `${service}/${method}`,
+        request: encode(requestType, request),
+      };
       const answer = await untilAborted(this.call({ offer, call: { $case: 'service', value } }), signal);
       if (answer?.$case !== 'service') throw unexpected();
       return responseType.decode(answer.value);

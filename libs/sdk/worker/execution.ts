@@ -317,6 +317,7 @@ export class Execution {
       new ServiceCalls(
         attempt,
         {
+          traceparent: order.parent?.traceparent,
           subject: order.subject,
           isolated: order.isolated,
           holder: attempt.holder,

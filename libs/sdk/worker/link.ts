@@ -13,6 +13,8 @@ export interface AgentWork extends Pick<WorkOrder, 'subject' | 'isolated'> {
   /** Those of its contract. */
   readonly name: string;
   readonly kind: ContractKind;
+  /** The span that makes the call, or else its run's. */
+  readonly traceparent?: string;
 }
 
 /** One try of a method of the memory or belief service. The link decides what the work may do there, and as whom. */

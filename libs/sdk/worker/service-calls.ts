@@ -4,6 +4,7 @@ import type { Offer } from '#lib/contracts/generated/premise/v1/worker.js';
 import { utf8 } from '#lib/contracts/text.js';
 import { backoffMs, sleep } from '#lib/platform/clock.js';
 import { hasCode } from '#lib/platform/errors.js';
+import { activeTracer } from '#lib/platform/tracing.js';
 import type { CallOptions } from '../client/client.js';
 import { WorkError } from '../definitions.js';
 import type { Activities } from './activities.js';
@@ -72,7 +73,8 @@ export class ServiceCalls {
     request: Request,
     options: CallOptions,
   ): Promise<Response> {
-    const { attempt, work } = this;
+    const { attempt } = this;
+    const work = { ...this.work, traceparent: activeTracer()?.current() ?? this.work.traceparent };
     const { clock, link } = attempt;
     const signal = options.signal ? AbortSignal.any([attempt.signal, options.signal]) : attempt.signal;
     const giveUpAtMs = clock.now() + PATIENCE_MS;

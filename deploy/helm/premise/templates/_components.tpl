@@ -80,5 +80,5 @@ it is), `component` (that end of its name) and `opsPort` (of the probes and metr
 
 {{/* Not empty if the component exports spans. Takes the root and the component. */}}
 {{- define "premise.traces" -}}
-{{- if and (index . 0).Values.tracing.endpoint (has (index . 1).kind (list "gateway" "manager" "worker")) }}true{{ end -}}
+{{- if and (index . 0).Values.tracing.endpoint (has (index . 1).kind (list "gateway" "manager" "memory" "belief" "worker")) }}true{{ end -}}
 {{- end }}

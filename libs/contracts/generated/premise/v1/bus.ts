@@ -19,7 +19,11 @@ export interface Call {
   aggregateId: string;
   body: Uint8Array;
   /** Stands for a body too large for a message. */
-  parcel: Parcel | undefined;
+  parcel:
+    | Parcel
+    | undefined;
+  /** If set, the service answers in a span under this one. */
+  traceparent: string;
 }
 
 export interface ReplyBatch {
@@ -107,7 +111,15 @@ export const CallBatch: MessageFns<CallBatch> = {
 };
 
 function createBaseCall(): Call {
-  return { id: 0, method: "", tenant: "", aggregateId: "", body: new Uint8Array(0), parcel: undefined };
+  return {
+    id: 0,
+    method: "",
+    tenant: "",
+    aggregateId: "",
+    body: new Uint8Array(0),
+    parcel: undefined,
+    traceparent: "",
+  };
 }
 
 export const Call: MessageFns<Call> = {
@@ -129,6 +141,9 @@ export const Call: MessageFns<Call> = {
     }
     if (message.parcel !== undefined) {
       Parcel.encode(message.parcel, writer.uint32(50).fork()).join();
+    }
+    if (message.traceparent !== "") {
+      writer.uint32(58).string(message.traceparent);
     }
     return writer;
   },
@@ -194,6 +209,14 @@ export const Call: MessageFns<Call> = {
             message.parcel = Parcel.decode(reader, reader.uint32());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.traceparent = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -219,6 +242,7 @@ export const Call: MessageFns<Call> = {
     message.parcel = (object.parcel !== undefined && object.parcel !== null)
       ? Parcel.fromPartial(object.parcel)
       : undefined;
+    message.traceparent = object.traceparent ?? "";
     return message;
   },
 };

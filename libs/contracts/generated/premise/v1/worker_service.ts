@@ -51,6 +51,8 @@ export interface AgentServiceCall {
   method: string;
   /** That method's request, encoded. */
   request: Uint8Array;
+  /** The span that makes the call. Default: that of the run's start. */
+  traceparent: string;
 }
 
 export interface WorkResponse {
@@ -382,7 +384,7 @@ export const WorkerCall: MessageFns<WorkerCall> = {
 };
 
 function createBaseAgentServiceCall(): AgentServiceCall {
-  return { holder: "", name: "", method: "", request: new Uint8Array(0) };
+  return { holder: "", name: "", method: "", request: new Uint8Array(0), traceparent: "" };
 }
 
 export const AgentServiceCall: MessageFns<AgentServiceCall> = {
@@ -398,6 +400,9 @@ export const AgentServiceCall: MessageFns<AgentServiceCall> = {
     }
     if (message.request.length !== 0) {
       writer.uint32(34).bytes(message.request);
+    }
+    if (message.traceparent !== "") {
+      writer.uint32(42).string(message.traceparent);
     }
     return writer;
   },
@@ -447,6 +452,14 @@ export const AgentServiceCall: MessageFns<AgentServiceCall> = {
             message.request = reader.bytes();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.traceparent = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -468,6 +481,7 @@ export const AgentServiceCall: MessageFns<AgentServiceCall> = {
     message.name = object.name ?? "";
     message.method = object.method ?? "";
     message.request = object.request ?? new Uint8Array(0);
+    message.traceparent = object.traceparent ?? "";
     return message;
   },
 };

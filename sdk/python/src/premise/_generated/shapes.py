@@ -1431,6 +1431,7 @@ SHAPES: dict[str, dict[str, tuple[str, str, str, str]]] = {
         "name": ("name", "string", "", "one"),
         "method": ("method", "string", "", "one"),
         "request": ("request", "bytes", "", "one"),
+        "traceparent": ("traceparent", "string", "", "one"),
     },
     "WorkResponse": {
         "welcome": ("welcome", "message", "WorkerWelcome", "optional"),

@@ -1934,7 +1934,8 @@ class AgentServiceCall(Message):
     name: str
     method: str
     request: bytes
-    def __init__(self, *, holder: str | None = ..., name: str | None = ..., method: str | None = ..., request: bytes | None = ...) -> None: ...
+    traceparent: str
+    def __init__(self, *, holder: str | None = ..., name: str | None = ..., method: str | None = ..., request: bytes | None = ..., traceparent: str | None = ...) -> None: ...
 
 class WorkResponse(Message):
     welcome: WorkerWelcome
