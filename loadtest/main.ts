@@ -23,7 +23,11 @@ const command = new Command('npm run loadtest --')
   .option('--seconds <n>', 'how long each measurement takes (default: 10; in --soak, 1200)', whole(1, 86_400))
   .option('--concurrency <n>', 'runs at a time', whole(1, 10_000), 64)
   .option('--steps <n>', 'steps in each run', whole(1, 10_000), 10)
-  .option('--rounds <n>', 'how often --peers, --flat, --mix and --start repeat (default: 3)', whole(1, 100))
+  .option(
+    '--rounds <n>',
+    'how often --peers, --flat, --mix and --start repeat (default: 3; in --mix, 1)',
+    whole(1, 100),
+  )
   .option('--only <system>', `with --peers, one of ${names.join(', ')}; repeatable`, collect)
   .option('--node <path>', 'with --peers, the Node for every system (default: this one from 22 on, or else 24)')
   .option('--rate <n>', 'with --open-loop, runs a second; repeatable (default: 25, doubled up to 800)', collectRate)

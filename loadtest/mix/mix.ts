@@ -5,7 +5,7 @@ import { startScriptedServer } from '#lib/agents/scripted/index.js';
 import { messageOf } from '#lib/platform/errors.js';
 import { startEmbeddingServer } from '../../test/support/embedding-server.js';
 import { times } from '../../test/support/lanes.js';
-import { atMost, DEFAULT_ROUNDS, judged, type Bench, type Outcome } from '../bench.js';
+import { atMost, judged, type Bench, type Outcome } from '../bench.js';
 import { costBetween, costTable, total } from '../cost.js';
 import { keptUp, withPremise, type Premise } from '../premise.js';
 import { mapValues } from '../processes.js';
@@ -18,11 +18,7 @@ const WARM_UP_RUNS = 200;
 const SAMPLE_MS = 2_000;
 const SHOWN_FAILURES = 5;
 
-async function measure(
-  premise: Premise,
-  { rounds = DEFAULT_ROUNDS, signal }: Bench,
-  inFlight: number,
-): Promise<Outcome> {
+async function measure(premise: Premise, { rounds = 1, signal }: Bench, inFlight: number): Promise<Outcome> {
   const { system, client, usage, caughtUp } = premise;
   const counted = async (metric: string): Promise<number> => total(await system.metric(metric));
   await rememberCustomers(client, signal);
@@ -32,10 +28,11 @@ async function measure(
 
   const runs = rounds * inFlight;
   const failures: string[] = [];
+  let ended = 0;
   const timed = async (n: number): Promise<number> => {
-    if (n % 1_000 === 0 && n > inFlight) console.error(`${n - inFlight} of ${runs} runs have ended`);
     const beganAtMs = performance.now();
     await answerLetter(client, warmUp + n).catch((error: unknown) => failures.push(messageOf(error)));
+    if (++ended % 1_000 === 0) console.error(`${ended} of ${runs} runs have ended`);
     return performance.now() - beganAtMs;
   };
   const [storedBefore, before] = [await system.storedBytes(), await usage()];
