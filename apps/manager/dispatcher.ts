@@ -44,6 +44,14 @@ export interface OpenAttempt extends Pending {
   silentTicks: number;
 }
 
+/** A worker's wish for the attempt that follows its report. */
+export interface Wish {
+  readonly address: Address;
+  readonly subject: string;
+  /** Kept off the queue for it. */
+  kept: OpenAttempt | undefined;
+}
+
 export interface DispatcherOptions {
   readonly partition: number;
   readonly queue: DispatchQueue;
@@ -60,6 +68,7 @@ export class Dispatcher {
   readonly heartbeatIntervalMs: number;
   private readonly runs = new Map<string, Map<number, OpenAttempt>>();
   private readonly held = new Set<OpenAttempt>();
+  private readonly wishes = new Map<string, Wish>();
   private readonly offers: Offers;
   private openCount = 0;
 
@@ -73,6 +82,26 @@ export class Dispatcher {
   find(address: Address, { order, attempt }: { order: number; attempt: number }): OpenAttempt | undefined {
     const open = this.runs.get(addressKey(address))?.get(order);
     return open?.offer.attempt === attempt ? open : undefined;
+  }
+
+  heldBy(address: Address, holder: string): OpenAttempt | undefined {
+    for (const open of this.runs.get(addressKey(address))?.values() ?? []) if (open.holder === holder) return open;
+    return undefined;
+  }
+
+  /** Keeps the run's next attempt in the same lane off the queue, until `endWish`. A run has one wish at a time. */
+  wish({ address, subject }: OpenAttempt): Wish | undefined {
+    const key = addressKey(address);
+    if (this.wishes.has(key)) return undefined;
+    const wish = { address, subject, kept: undefined };
+    this.wishes.set(key, wish);
+    return wish;
+  }
+
+  /** Offers what was kept, unless it has been claimed. */
+  endWish({ address, kept }: Wish): void {
+    this.wishes.delete(addressKey(address));
+    if (kept && kept.holder === undefined && this.find(address, kept.offer) === kept) this.offers.offer(kept);
   }
 
   /** Whether a limit holds the attempt back. An offer from before that may still be on the queue. */
@@ -116,7 +145,9 @@ export class Dispatcher {
 
   private renew(open: OpenAttempt, holder: string, logged: boolean): void {
     if (open.holder !== holder) open.heldSinceMs = this.options.clock.now();
-    Object.assign(open, { holder, logged: open.logged || logged, silentTicks: 0 });
+    open.holder = holder;
+    open.logged ||= logged;
+    open.silentTicks = 0;
     this.held.add(open);
     this.offers.claimed(open);
   }
@@ -163,17 +194,18 @@ export class Dispatcher {
 
   private follow(address: Address, state: RunState, order: Order, trustClaim: boolean): void {
     const { number, attempt, assignee } = order;
+    const { name, version, shared } = assignee;
     const known = this.find(address, { order: number, attempt });
     const open = known ?? {
       address,
       offer: { tenant: address.tenant, runId: address.id, order: number, attempt },
-      subject: laneSubject({ tenant: address.tenant, ...assignee }),
+      subject: laneSubject({ tenant: address.tenant, shared, name, version }),
       priority: state.started?.priority ?? 0,
       assignee,
       ticket: undefined,
       openedAtMs: 0,
       kind: assignee.kind,
-      shared: assignee.shared,
+      shared,
       needsLoggedClaim: claimIsLogged(assignee),
       traceparent: state.started?.traceparent ?? '',
       orderedAtMs: this.options.clock.now(),
@@ -191,7 +223,11 @@ export class Dispatcher {
     }
     if (trustClaim && order.phase === 'claimed') {
       if (!open.logged) this.renew(open, order.holder, true);
-    } else if (!known) this.offers.offer(open);
+    } else if (!known) {
+      const wish = this.wishes.get(addressKey(address));
+      if (wish?.subject === open.subject && !wish.kept && this.offers.maySkipQueue(open)) wish.kept = open;
+      else this.offers.offer(open);
+    }
   }
 
   /** `unasked` says that a holder would not know. It gets a hint, so that it need not wait for its next heartbeat. */

@@ -70,6 +70,14 @@ export class Outbox {
     this.send(lane, next, FIRST_RESEND_MS);
   }
 
+  /** Whether its lane has an unclaimed item of a higher priority. */
+  outranks({ subject, priority }: Offerable): boolean {
+    const lane = this.lanes.get(subject);
+    if (!lane) return false;
+    for (const item of lane.sent.keys()) if (item.priority > priority) return true;
+    return !lane.waiting.empty && lane.waiting.highest > priority;
+  }
+
   /** The subjects of the lanes in which an offer has gone unclaimed for a while. */
   stalled(): string[] {
     const nowMs = this.clock.now();

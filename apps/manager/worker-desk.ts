@@ -17,11 +17,12 @@ import { RunView } from '#lib/runs/run-view.js';
 import { assignmentOf } from '#lib/runs/work-order.js';
 import { currentOrder } from '#lib/runs/worker-requests.js';
 import type { Aggregates } from '#lib/log/kinds.js';
-import type { Dispatcher } from './dispatcher.js';
+import type { Dispatcher, OpenAttempt } from './dispatcher.js';
 import type { EffectList } from './effect-list.js';
 import type { RunLinks } from './run-links.js';
 
-const ACKNOWLEDGED: WorkerReply = { reply: { $case: 'acknowledged', value: {} } };
+const ACKNOWLEDGED: WorkerReply = { reply: { $case: 'acknowledged', value: { next: undefined } } };
+const CLAIM = { $case: 'claim', value: {} } as const;
 
 export type Catalogs = Pick<ContractRegistry, 'catalog' | 'forget'>;
 
@@ -46,15 +47,41 @@ export class WorkerDesk {
       // A heartbeat grants nothing, so it needs no commit.
       if (kind === 'heartbeat' && open.logged) return ACKNOWLEDGED;
     }
-    const catalog =
-      kind === 'report' && (await this.isForPlanner(address, request))
-        ? await this.catalogs.catalog(address.tenant)
-        : undefined;
+    return kind === 'report' && request.nextHolder
+      ? this.reportAndGoOn(address, request, open)
+      : this.decide(address, request, open);
+  }
+
+  /** Takes a report, and claims for its worker what that leads to. */
+  private async reportAndGoOn(address: Address, request: WorkerRequest, open: OpenAttempt | undefined): Promise<WorkerReply> {
+    const { nextHolder: holder } = request;
+    checkId('a holder', holder);
+    const wish = open?.holder === request.holder ? this.dispatcher.wish(open) : undefined;
+    try {
+      const answer = await this.decide(address, request, open);
+      if (answer.reply?.$case !== 'acknowledged') return answer;
+      // Without a wish this may be a repeat, whose first answer was lost.
+      const next = wish ? wish.kept : open ? undefined : this.dispatcher.heldBy(address, holder);
+      if (!next) return answer;
+      const { order, attempt } = next.offer;
+      const { reply } = await this.claim(address, { order, attempt, holder, request: CLAIM, nextHolder: '' });
+      if (reply?.$case !== 'assignment') return answer;
+      return { reply: { $case: 'acknowledged', value: { next: { order, attempt, assignment: reply.value } } } };
+    } finally {
+      if (wish) this.dispatcher.endWish(wish);
+    }
+  }
+
+  private async decide(address: Address, request: WorkerRequest, open: OpenAttempt | undefined): Promise<WorkerReply> {
+    const bringsPlan =
+      request.request?.$case === 'report' &&
+      (open ? open.kind === ContractKind.PLANNER : await this.isForPlanner(address, request));
+    const catalog = bringsPlan ? await this.catalogs.catalog(address.tenant) : undefined;
     let answer = await this.execute(address, request, { catalog });
     // Outside the commit loop, and only now that the request has arrived. An owner that is away makes the worker ask again.
     if (answer?.refusal && answer.toRead)
       answer = await this.execute(address, request, { readings: await this.links.readings(address, answer.toRead) });
-    return this.replyOf(address, answer);
+    return answer ? this.replyOf(address, answer) : ACKNOWLEDGED;
   }
 
   private async claim(address: Address, request: WorkerRequest): Promise<WorkerReply> {
@@ -85,27 +112,24 @@ export class WorkerDesk {
     });
   }
 
-  private async isForPlanner(address: Address, request: WorkerRequest): Promise<boolean> {
-    const open = this.dispatcher.find(address, request);
-    if (open) return open.kind === ContractKind.PLANNER;
+  private isForPlanner(address: Address, request: WorkerRequest): Promise<boolean> {
     return this.partition.read(address, (state) => state.orders.get(request.order)?.role === 'planner');
   }
 
   private execute(
     address: Address,
     request: WorkerRequest,
-    given?: Pick<WorkerCommand, 'catalog' | 'readings'>,
+    { catalog, readings }: Pick<WorkerCommand, 'catalog' | 'readings'> = {},
   ): Promise<RunAnswer> {
     const open = this.dispatcher.find(address, request);
     const unlogged = open?.holder !== undefined && !open.logged;
     const heldByAnother = unlogged && open.holder !== request.holder;
     const heldForMs = unlogged ? Math.max(0, this.clock.now() - open.heldSinceMs) : 0;
-    const command = { kind: 'worker', request, heldByAnother, heldForMs, ...given } as const;
+    const command = { kind: 'worker', request, heldByAnother, heldForMs, catalog, readings } as const;
     return this.partition.execute(address, command, identityOf(request));
   }
 
-  private async replyOf(address: Address, answer: RunAnswer): Promise<WorkerReply> {
-    if (!answer) return ACKNOWLEDGED;
+  private async replyOf(address: Address, answer: NonNullable<RunAnswer>): Promise<WorkerReply> {
     const { idempotencyKey = '' } = answer;
     if (answer.refusal !== undefined) {
       const message = answer.message ? toText(answer.message) : undefined;

@@ -3,7 +3,6 @@ import { Ctx, MessagePattern, Payload } from '@nestjs/microservices';
 import type { Served } from '#lib/sdk/worker/catalog.js';
 import type { DeliveredOffer } from '#lib/sdk/worker/link.js';
 import { Worker, type Outcome } from '#lib/sdk/worker/worker.js';
-import { measured } from './attempt-metrics.js';
 import { WORK_ORDER } from './jetstream-transport.js';
 
 @Controller()
@@ -12,6 +11,6 @@ export class OrdersController {
 
   @MessagePattern(WORK_ORDER)
   take(@Payload() delivered: DeliveredOffer, @Ctx() served: Served): Promise<Outcome> {
-    return measured(served, () => this.worker.take(served, delivered));
+    return this.worker.take(served, delivered);
   }
 }

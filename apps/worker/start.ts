@@ -17,6 +17,7 @@ import { Credentials } from '#lib/sdk/worker/credentials.js';
 import type { WorkerLink } from '#lib/sdk/worker/link.js';
 import { closeTools } from '#lib/sdk/worker/referenced.js';
 import { Worker } from '#lib/sdk/worker/worker.js';
+import { measured } from './attempt-metrics.js';
 import { WorkerConfig } from './config.js';
 import { loadDefinitions, modulePaths } from './definitions.js';
 import { JetStreamTransport } from './jetstream-transport.js';
@@ -68,7 +69,7 @@ export function startWorker(
       beliefs: agentBeliefLink(beliefs),
     };
     const id = randomBytes(6).toString('base64url');
-    const worker = new Worker({ catalog, link, clock: systemClock, logger, id, credentials });
+    const worker = new Worker({ catalog, link, clock: systemClock, logger, id, credentials, around: measured });
     teardown.add(new WorkQueue(nats).hearHints(id, (holder) => worker.hint(holder)));
     teardown.add(() => worker.drain(drainMs));
     const transport = new JetStreamTransport(nats, {

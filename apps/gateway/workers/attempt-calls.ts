@@ -70,11 +70,14 @@ export class AttemptCalls {
   }
 
   private toManager({ tenant, runId: id }: Offer, request: WorkerRequest): Promise<WorkerReply> {
-    if (!request.holder.startsWith(`${this.workerId}.`)) {
-      throw new PremiseError('input_invalid', "a holder is the worker's id, a dot and a number");
-    }
-    const held = { ...request, holder: this.prefix + request.holder };
+    const { holder, nextHolder } = request;
+    const held = { ...request, holder: this.own(holder), nextHolder: nextHolder && this.own(nextHolder) };
     return callMethod(this.caller.buses.manager, managerMethods.work, { tenant, id }, held, THROUGH_HANDOVER);
+  }
+
+  private own(holder: string): string {
+    if (holder.startsWith(`${this.workerId}.`)) return this.prefix + holder;
+    throw new PremiseError('input_invalid', "a holder is the worker's id, a dot and a number");
   }
 
   private async toService(offer: Offer, call: AgentServiceCall): Promise<Uint8Array> {
@@ -109,7 +112,7 @@ export class AttemptCalls {
     const key = `${number} ${attempt} ${runId} ${holder}`;
     const known = this.orders.get(key);
     if (known) return known;
-    const { reply } = await this.toManager(offer, { order: number, attempt, holder, request: CLAIM });
+    const { reply } = await this.toManager(offer, { order: number, attempt, holder, nextHolder: '', request: CLAIM });
     if (reply?.$case !== 'assignment' || !reply.value.order) throw new PremiseError('refused', 'the attempt is over');
     const { subject, isolated, parent } = reply.value.order;
     const order = { subject, isolated, traceparent: parent?.traceparent };

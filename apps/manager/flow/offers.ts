@@ -80,6 +80,11 @@ export class Offers {
     else this.options.throttle.wait(item.ticket);
   }
 
+  /** Whether it may go straight to a worker: no limit covers it, and nothing more urgent waits. */
+  maySkipQueue(item: Pending): boolean {
+    return !item.ticket && !this.outbox.outranks(item);
+  }
+
   claimed(item: Pending): void {
     this.outbox.remove(item, true);
     this.unserved.forget(item.subject);

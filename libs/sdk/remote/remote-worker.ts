@@ -9,7 +9,7 @@ import type { ConnectionOptions } from '../client/endpoint.js';
 import type { Served, WorkerCatalog } from '../worker/catalog.js';
 import type { Credentials } from '../worker/credentials.js';
 import type { DeliveredOffer } from '../worker/link.js';
-import { Worker, type Outcome } from '../worker/worker.js';
+import { Worker, type WorkerOptions } from '../worker/worker.js';
 import { GatewayLink } from './gateway-link.js';
 import { WorkStream } from './work-stream.js';
 
@@ -21,8 +21,7 @@ export interface RemoteWorkerOptions extends ConnectionOptions {
   readonly credentials: Credentials;
   readonly logger: Logger;
   readonly slots: number;
-  /** Wraps the work on each offer, as for metrics. */
-  readonly around?: (served: Served, work: () => Promise<Outcome>) => Promise<unknown>;
+  readonly around?: WorkerOptions['around'];
 }
 
 interface Lane {
@@ -48,9 +47,9 @@ export class RemoteWorker {
   private failures = 0;
 
   constructor(private readonly options: RemoteWorkerOptions) {
-    const { catalog, credentials, logger, slots } = options;
+    const { catalog, credentials, logger, slots, around } = options;
     this.channel = new Channel(options, { keepaliveMs: KEEPALIVE_MS });
-    this.worker = new Worker({ catalog, link: this.link, clock: systemClock, logger, id: this.id, credentials });
+    this.worker = new Worker({ catalog, link: this.link, clock: systemClock, logger, id: this.id, credentials, around });
     for (const served of catalog.all) {
       const free = Math.min(served.definition.slots ?? slots, limits.workerSlots);
       this.lanes.set(`${served.contract.name} ${served.contract.version}`, { served, free });
@@ -109,9 +108,8 @@ export class RemoteWorker {
     // The gateway settles the offer itself, when it passes on the manager's answer to the claim.
     const delivered: DeliveredOffer = { offer, ack: () => undefined, nak: () => stream.send({ returned: [offer] }) };
     if (this.draining) return delivered.nak();
-    const work = (): Promise<Outcome> => this.worker.take(lane.served, delivered);
     lane.free--;
-    await (this.options.around?.(lane.served, work) ?? work());
+    await this.worker.take(lane.served, delivered);
     lane.free++;
     this.pull(lane, 1);
   }

@@ -25,8 +25,6 @@ export class Attempt {
   private announce: (ending: Ending) => void = () => undefined;
   private controller: AbortController | undefined;
   private heartbeatIntervalMs = Infinity;
-  /** When the last request that the manager accepted was sent. */
-  private confirmedAtMs = 0;
   private cancelHeartbeat: (() => void) | undefined;
   private hinted = false;
 
@@ -37,6 +35,8 @@ export class Attempt {
     readonly holder: string,
     /** Aborts when the worker stops waiting for the manager. */
     private readonly abandoned: AbortSignal,
+    /** When the last request that the manager accepted was sent. */
+    private confirmedAtMs: number = 0,
   ) {
     this.ended = new Promise((resolve) => (this.announce = resolve));
   }
@@ -65,14 +65,13 @@ export class Attempt {
   }
 
   /** Sends a request until the manager answers it, or `giveUp` aborts. */
-  async send(request: Request, giveUp: AbortSignal = this.abandoned): Promise<Reply> {
-    const { order, attempt } = this.offer;
+  async send(request: Request, giveUp: AbortSignal = this.abandoned, nextHolder: string = ''): Promise<Reply> {
     const firstSentAtMs = this.clock.now();
     for (let failures = 1; ; failures++) {
       // A repeated journal entry gets the answer to its first copy, which says nothing about the claim since.
       const sentAtMs = request.$case === 'journal' ? firstSentAtMs : this.clock.now();
       try {
-        const { reply } = await this.link.request(this.offer, { order, attempt, holder: this.holder, request });
+        const { reply } = await this.sendOnce(request, nextHolder);
         if (reply?.$case !== 'refusal') this.confirmedAtMs = Math.max(this.confirmedAtMs, sentAtMs);
         else if (reply.value.kind === RefusalKind.ATTEMPT_OVER) this.end(replaced);
         return reply;
@@ -90,10 +89,9 @@ export class Attempt {
     this.cancelHeartbeat = this.clock.after(this.hinted ? 0 : intervalMs, () => {
       this.hinted = false;
       this.keepAlive(intervalMs);
-      const { order, attempt } = this.offer;
       const sentAtMs = this.clock.now();
       // One try each: the next heartbeat is the retry.
-      this.link.request(this.offer, { order, attempt, holder: this.holder, request: HEARTBEAT }).then(
+      this.sendOnce(HEARTBEAT).then(
         ({ reply }) => {
           if (reply?.$case === 'refusal') this.end(replaced);
           else this.confirmedAtMs = Math.max(this.confirmedAtMs, sentAtMs);
@@ -127,6 +125,11 @@ export class Attempt {
       await this.send(HEARTBEAT);
     }
     if (this.over) throw this.overError();
+  }
+
+  private sendOnce(request: Request, nextHolder: string = ''): Promise<WorkerReply> {
+    const { offer, holder } = this;
+    return this.link.request(offer, { order: offer.order, attempt: offer.attempt, holder, request, nextHolder });
   }
 }
 

@@ -19,6 +19,8 @@ import { attemptSpanOf, noteEnding } from './spans.js';
 
 /** How long a worker that stops waits for the manager to take its last reports. */
 const FAREWELL_MS = 3_000;
+/** How long a slot may go from one order of a run to the next, before it takes its turn at the queue again. */
+export const SLICE_MS = 250;
 
 export interface WorkerOptions {
   readonly catalog: WorkerCatalog;
@@ -29,10 +31,20 @@ export interface WorkerOptions {
   readonly id: string;
   /** Default: none. */
   readonly credentials?: Credentials;
+  /** Wraps each attempt, as for metrics. */
+  readonly around?: (served: Served, work: () => Promise<Outcome>) => Promise<Outcome>;
 }
 
 /** What became of an offer. `refused` means that the manager did not take the attempt's result. */
 export type Outcome = 'completed' | 'passed' | 'failed' | 'suspended' | 'refused' | 'unclaimed';
+
+/** One offer's use of a slot. */
+interface Slot {
+  readonly served: Served;
+  readonly takenAtMs: number;
+  /** What the last report's answer handed over. */
+  next?: { readonly attempt: Attempt; readonly assignment: Assignment };
+}
 
 /** Claims offers, runs them, and keeps each report until the manager has committed it. */
 export class Worker {
@@ -56,32 +68,21 @@ export class Worker {
     setMaxListeners(0, this.draining.signal, this.abandoned.signal);
   }
 
-  /** The offer's slot is free once this resolves. It never rejects. */
+  /** Resolves with what became of the offer, once its slot is free. It never rejects. */
   async take(served: Served, delivered: DeliveredOffer): Promise<Outcome> {
-    const { clock, id, logger } = this.options;
-    const { offer } = delivered;
-    const key = `${offer.order} ${offer.attempt} ${offer.runId} ${offer.tenant}`;
-    if (this.attempts.has(key)) {
+    if (this.attempts.has(keyOf(delivered.offer))) {
       delivered.ack();
       return 'unclaimed';
     }
-    const attempt = new Attempt(this.link, clock, offer, `${id}.${++this.claims}`, this.abandoned.signal);
-    this.attempts.set(key, attempt);
-    try {
-      const assignment = await this.claim(attempt, delivered);
-      if (!assignment) return 'unclaimed';
-      return await traced(
-        () => attemptSpanOf(served.definition, offer, assignment.order),
-        (span) => this.work(served, attempt, assignment, span),
-      );
-    } catch (error) {
-      logger.warn({ ...named(offer), cause: messageOf(error) }, 'gave up an attempt');
-      return 'refused';
-    } finally {
-      attempt.release();
-      this.attempts.delete(key);
-      this.finished.fire();
+    const slot: Slot = { served, takenAtMs: this.options.clock.now() };
+    const first = this.begin(delivered.offer, this.newHolder());
+    const outcome = await this.see(slot, first, () => this.claim(first, delivered));
+    while (slot.next) {
+      const { attempt, assignment } = slot.next;
+      slot.next = undefined;
+      await this.see(slot, attempt, () => assignment);
     }
+    return outcome;
   }
 
   /** Word that a holder's attempt may be over. It only brings a heartbeat forward, so a false one does no harm. */
@@ -105,6 +106,40 @@ export class Worker {
     while (this.attempts.size + this.stragglers > 0) await this.finished.next();
   }
 
+  private newHolder(): string {
+    return `${this.options.id}.${++this.claims}`;
+  }
+
+  private begin(offer: Offer, holder: string, confirmedAtMs?: number): Attempt {
+    const attempt = new Attempt(this.link, this.options.clock, offer, holder, this.abandoned.signal, confirmedAtMs);
+    this.attempts.set(keyOf(offer), attempt);
+    return attempt;
+  }
+
+  /** Sees one attempt to its end. */
+  private see(slot: Slot, attempt: Attempt, assigned: () => Promise<Assignment | undefined> | Assignment): Promise<Outcome> {
+    const { around, logger } = this.options;
+    const { offer } = attempt;
+    const work = async (): Promise<Outcome> => {
+      try {
+        const assignment = await assigned();
+        if (!assignment) return 'unclaimed';
+        return await traced(
+          () => attemptSpanOf(slot.served.definition, offer, assignment.order),
+          (span) => this.work(slot, attempt, assignment, span),
+        );
+      } catch (error) {
+        logger.warn({ ...named(offer), cause: messageOf(error) }, 'gave up an attempt');
+        return 'refused';
+      } finally {
+        attempt.release();
+        if (this.attempts.get(keyOf(offer)) === attempt) this.attempts.delete(keyOf(offer));
+        this.finished.fire();
+      }
+    };
+    return around ? around(slot.served, work) : work();
+  }
+
   private async claim(attempt: Attempt, delivered: DeliveredOffer): Promise<Assignment | undefined> {
     try {
       const reply = await attempt.send({ $case: 'claim', value: {} }, this.draining.signal);
@@ -118,7 +153,7 @@ export class Worker {
   }
 
   private async work(
-    served: Served,
+    slot: Slot,
     attempt: Attempt,
     assignment: Assignment,
     span: Span | undefined,
@@ -130,7 +165,7 @@ export class Worker {
     const cancelTimeout = clock.after(timeoutMs, () =>
       attempt.end({ kind: 'failed', reason: TerminalReason.TIMED_OUT, why: `it took over ${timeoutMs} ms` }),
     );
-    if (!attempt.over) void execution.run(served).then((ending) => attempt.end(ending));
+    if (!attempt.over) void execution.run(slot.served).then((ending) => attempt.end(ending));
     const ending = await attempt.ended;
     cancelTimeout();
     if (span) noteEnding(span, ending);
@@ -138,21 +173,26 @@ export class Worker {
 
     const usage = execution.calls.allowance.takeUsage();
     try {
-      return await this.conclude(attempt, ending, usage, execution);
+      return await this.conclude(slot, attempt, lastRequest(ending, usage, execution), ending);
     } catch (error) {
       if ((ending.kind !== 'completed' && ending.kind !== 'passed') || hasCode(error, 'unavailable')) throw error;
       // Silence would pass for a lost worker, and the work would be done again and again with the cause untold.
-      return this.conclude(attempt, failure(error), usage, execution);
+      const failed = failure(error);
+      return this.conclude(slot, attempt, lastRequest(failed, usage, execution), failed);
     }
   }
 
-  private async conclude(
-    attempt: Attempt,
-    ending: Ending,
-    usage: Usage | undefined,
-    execution: Execution,
-  ): Promise<Outcome> {
-    const reply = await attempt.send(lastRequest(ending, usage, execution));
+  private async conclude(slot: Slot, attempt: Attempt, last: Request, ending: Ending): Promise<Outcome> {
+    const sentAtMs = this.options.clock.now();
+    const goesOn = ending.kind === 'completed' && Math.abs(sentAtMs - slot.takenAtMs) < SLICE_MS;
+    const nextHolder = goesOn && !this.draining.signal.aborted ? this.newHolder() : '';
+    const reply = await attempt.send(last, undefined, nextHolder);
+    const next = reply?.$case === 'acknowledged' ? reply.value.next : undefined;
+    if (next?.assignment) {
+      const { tenant, runId } = attempt.offer;
+      const offer = { tenant, runId, order: next.order, attempt: next.attempt };
+      slot.next = { attempt: this.begin(offer, nextHolder, sentAtMs), assignment: next.assignment };
+    }
     if (reply?.$case !== 'refusal' && ending.kind !== 'replaced') return ending.kind;
     this.options.logger.info(named(attempt.offer), 'the report was refused: the attempt is over');
     return 'refused';
@@ -171,25 +211,32 @@ export class Worker {
 
 /** Even an attempt that was replaced reports, so that what it spent is on record. */
 function lastRequest(ending: Ending, usage: Usage | undefined, { versions, calls }: Execution): Request {
-  const report = (fields: Partial<Report>): Request => ({
-    $case: 'report',
-    value: Report.create({ ...fields, usage, versions }),
-  });
-  switch (ending.kind) {
-    case 'suspended':
-      return { $case: 'suspend', value: { resumeAtMs: ending.resumeAtMs, awaits: ending.awaits ?? false, usage } };
-    case 'completed':
-      return report({ ...ending, terminalReason: TerminalReason.COMPLETED, citations: calls.cited.all });
-    case 'passed': {
-      const terminalReason = ending.to ? TerminalReason.HANDED_OFF : TerminalReason.ESCALATED;
-      const passed = { handoffTo: ending.to, artifact: ending.input, note: toText(ending.note) };
-      return report({ terminalReason, ...passed, citations: calls.cited.all });
-    }
-    default: {
-      const terminalReason = ending.kind === 'failed' ? ending.reason : TerminalReason.FAILED;
-      return report({ terminalReason, artifact: jsonBytes(ending.why) });
-    }
+  if (ending.kind === 'suspended')
+    return { $case: 'suspend', value: { resumeAtMs: ending.resumeAtMs, awaits: ending.awaits ?? false, usage } };
+  const report = Report.create();
+  report.usage = usage;
+  report.versions = versions;
+  if (ending.kind === 'completed') {
+    report.terminalReason = TerminalReason.COMPLETED;
+    report.artifact = ending.artifact;
+    report.evidence = ending.evidence;
+    report.proposal = ending.proposal;
+    report.citations = calls.cited.all;
+  } else if (ending.kind === 'passed') {
+    report.terminalReason = ending.to ? TerminalReason.HANDED_OFF : TerminalReason.ESCALATED;
+    report.handoffTo = ending.to;
+    report.artifact = ending.input;
+    report.note = toText(ending.note);
+    report.citations = calls.cited.all;
+  } else {
+    report.terminalReason = ending.kind === 'failed' ? ending.reason : TerminalReason.FAILED;
+    report.artifact = jsonBytes(ending.why);
   }
+  return { $case: 'report', value: report };
+}
+
+function keyOf({ order, attempt, runId, tenant }: Offer): string {
+  return `${order} ${attempt} ${runId} ${tenant}`;
 }
 
 function named({ runId, order, attempt }: Offer): Record<string, unknown> {

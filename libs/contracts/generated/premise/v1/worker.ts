@@ -134,6 +134,11 @@ export interface WorkerRequest {
     | { $case: "await"; value: Await }
     | { $case: "streamText"; value: StreamText }
     | undefined;
+  /**
+   * With a report: if it leads to more work under the same contract in this run, claim that for this new holder, and
+   * spare it the queue. Leave it empty now and then, or the slot is never free for other runs.
+   */
+  nextHolder: string;
 }
 
 /** Asks for the work order. One holder gets each attempt. */
@@ -302,6 +307,15 @@ export interface Assignment {
 }
 
 export interface Acknowledged {
+  /** What a report's `next_holder` now holds. A repeated report gets it again. */
+  next: NextAttempt | undefined;
+}
+
+/** An attempt of the same run and contract, claimed already. */
+export interface NextAttempt {
+  order: number;
+  attempt: number;
+  assignment: Assignment | undefined;
 }
 
 export interface Grant {
@@ -893,7 +907,7 @@ export const Offer: MessageFns<Offer> = {
 };
 
 function createBaseWorkerRequest(): WorkerRequest {
-  return { order: 0, attempt: 0, holder: "", request: undefined };
+  return { order: 0, attempt: 0, holder: "", request: undefined, nextHolder: "" };
 }
 
 export const WorkerRequest: MessageFns<WorkerRequest> = {
@@ -935,6 +949,9 @@ export const WorkerRequest: MessageFns<WorkerRequest> = {
       case "streamText":
         StreamText.encode(message.request.value, writer.uint32(98).fork()).join();
         break;
+    }
+    if (message.nextHolder !== "") {
+      writer.uint32(106).string(message.nextHolder);
     }
     return writer;
   },
@@ -1048,6 +1065,14 @@ export const WorkerRequest: MessageFns<WorkerRequest> = {
             message.request = { $case: "streamText", value: StreamText.decode(reader, reader.uint32()) };
             continue;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.nextHolder = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1124,6 +1149,7 @@ export const WorkerRequest: MessageFns<WorkerRequest> = {
         break;
       }
     }
+    message.nextHolder = object.nextHolder ?? "";
     return message;
   },
 };
@@ -2545,11 +2571,14 @@ export const Assignment: MessageFns<Assignment> = {
 };
 
 function createBaseAcknowledged(): Acknowledged {
-  return {};
+  return { next: undefined };
 }
 
 export const Acknowledged: MessageFns<Acknowledged> = {
-  encode(_: Acknowledged, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: Acknowledged, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.next !== undefined) {
+      NextAttempt.encode(message.next, writer.uint32(10).fork()).join();
+    }
     return writer;
   },
 
@@ -2566,6 +2595,14 @@ export const Acknowledged: MessageFns<Acknowledged> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.next = NextAttempt.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2581,8 +2618,92 @@ export const Acknowledged: MessageFns<Acknowledged> = {
   create(base?: DeepPartial<Acknowledged>): Acknowledged {
     return Acknowledged.fromPartial(base ?? {});
   },
-  fromPartial(_: DeepPartial<Acknowledged>): Acknowledged {
+  fromPartial(object: DeepPartial<Acknowledged>): Acknowledged {
     const message = createBaseAcknowledged();
+    message.next = (object.next !== undefined && object.next !== null)
+      ? NextAttempt.fromPartial(object.next)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseNextAttempt(): NextAttempt {
+  return { order: 0, attempt: 0, assignment: undefined };
+}
+
+export const NextAttempt: MessageFns<NextAttempt> = {
+  encode(message: NextAttempt, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.order !== 0) {
+      writer.uint32(8).uint32(message.order);
+    }
+    if (message.attempt !== 0) {
+      writer.uint32(16).uint32(message.attempt);
+    }
+    if (message.assignment !== undefined) {
+      Assignment.encode(message.assignment, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): NextAttempt {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseNextAttempt();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.order = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.attempt = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.assignment = Assignment.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<NextAttempt>): NextAttempt {
+    return NextAttempt.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<NextAttempt>): NextAttempt {
+    const message = createBaseNextAttempt();
+    message.order = object.order ?? 0;
+    message.attempt = object.attempt ?? 0;
+    message.assignment = (object.assignment !== undefined && object.assignment !== null)
+      ? Assignment.fromPartial(object.assignment)
+      : undefined;
     return message;
   },
 };

@@ -1276,6 +1276,7 @@ SHAPES: dict[str, dict[str, tuple[str, str, str, str]]] = {
         "reserve": ("reserve", "message", "Reserve", "optional"),
         "await_": ("await", "message", "Await", "optional"),
         "stream_text": ("stream_text", "message", "StreamText", "optional"),
+        "next_holder": ("next_holder", "string", "", "one"),
     },
     "Claim": {
     },
@@ -1367,6 +1368,12 @@ SHAPES: dict[str, dict[str, tuple[str, str, str, str]]] = {
         "heartbeat_interval": ("heartbeat_interval_ms", "duration", "", "one"),
     },
     "Acknowledged": {
+        "next": ("next", "message", "NextAttempt", "optional"),
+    },
+    "NextAttempt": {
+        "order": ("order", "uint32", "", "one"),
+        "attempt": ("attempt", "uint32", "", "one"),
+        "assignment": ("assignment", "message", "Assignment", "optional"),
     },
     "Grant": {
         "idempotency_key": ("idempotency_key", "string", "", "one"),

@@ -1756,7 +1756,8 @@ class WorkerRequest(Message):
     report: Report
     reserve: Reserve
     stream_text: StreamText
-    def __init__(self, *, order: int | None = ..., attempt: int | None = ..., holder: str | None = ..., claim: Claim | None = ..., journal: Journal | None = ..., gate: Gate | None = ..., heartbeat: Heartbeat | None = ..., suspend: Suspend | None = ..., report: Report | None = ..., reserve: Reserve | None = ..., stream_text: StreamText | None = ...) -> None: ...
+    next_holder: str
+    def __init__(self, *, order: int | None = ..., attempt: int | None = ..., holder: str | None = ..., claim: Claim | None = ..., journal: Journal | None = ..., gate: Gate | None = ..., heartbeat: Heartbeat | None = ..., suspend: Suspend | None = ..., report: Report | None = ..., reserve: Reserve | None = ..., stream_text: StreamText | None = ..., next_holder: str | None = ...) -> None: ...
 
 class Claim(Message):
     def __init__(self) -> None: ...
@@ -1862,7 +1863,14 @@ class Assignment(Message):
     def __init__(self, *, order: WorkOrder | None = ..., journal: Iterable[JournalEntry] | None = ..., last_call: int | None = ..., tool_calls_used: int | None = ..., heartbeat_interval_ms: int | None = ...) -> None: ...
 
 class Acknowledged(Message):
-    def __init__(self) -> None: ...
+    next: NextAttempt
+    def __init__(self, *, next: NextAttempt | None = ...) -> None: ...
+
+class NextAttempt(Message):
+    order: int
+    attempt: int
+    assignment: Assignment
+    def __init__(self, *, order: int | None = ..., attempt: int | None = ..., assignment: Assignment | None = ...) -> None: ...
 
 class Grant(Message):
     idempotency_key: str
