@@ -90,18 +90,18 @@ export class Appender {
   }
 
   private async drain(): Promise<void> {
-    while (this.queue.length > 0) {
-      const group = this.takeGroup();
-      try {
-        await this.append(group);
-      } catch (cause) {
-        this.events.failed(cause);
-        const failure = this.failure ?? new PremiseError('unavailable', 'the append failed', { cause });
-        this.stop(failure);
-        for (const waiting of group) waiting.reject(failure);
-      }
+    const group = this.takeGroup();
+    try {
+      if (group.length > 0) await this.append(group);
+    } catch (cause) {
+      this.events.failed(cause);
+      const failure = this.failure ?? new PremiseError('unavailable', 'the append failed', { cause });
+      this.stop(failure);
+      for (const waiting of group) waiting.reject(failure);
     }
-    this.draining = false;
+    // Not at once: the input that came with the answer may bring more commits for the same message.
+    this.draining = this.queue.length > 0;
+    if (this.draining) this.env.clock.soon(() => void this.drain());
   }
 
   /** As many as fit in one message, all of one format level. */
@@ -141,9 +141,9 @@ export class Appender {
     const formatLevel = commits[0]?.formatLevel ?? this.formatLevel;
     const message = encode(Batch, { formatLevel, epoch: this.epoch, timeMs: this.now(), entries });
     const labels = { service: this.env.service };
-    const stopTimer = logMetrics.appendSeconds.startTimer(labels);
+    const sentAtMs = performance.now();
     if (!(await this.stream.append(message, this.sequence))) throw new Error('another owner has written to the log');
-    stopTimer();
+    logMetrics.appendSeconds.observe(labels, (performance.now() - sentAtMs) / 1_000);
     logMetrics.commits.inc(labels, commits.length);
 
     const sequence = ++this.sequence;

@@ -143,7 +143,13 @@ export class Kinds<Models extends { [Kind in keyof Models]: Model }> {
           manager,
           commits
             .filter(({ address }) => this.kindOf(address.id) === kind)
-            .map((commit) => ({ ...commit, events: commit.events.map((event) => untag(kind, event)) })),
+            .map(({ address, partition, timeMs, contents, events }) => ({
+              address,
+              partition,
+              timeMs,
+              contents,
+              events: events.map((event) => untag(kind, event)),
+            })),
         ),
     };
   }

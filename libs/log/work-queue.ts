@@ -11,6 +11,7 @@ import {
   type Msg,
 } from 'nats';
 import { utf8 } from '#lib/contracts/text.js';
+import { systemClock } from '#lib/platform/clock.js';
 import { hasCode, messageOf } from '#lib/platform/errors.js';
 import type { Nats } from './jetstream/connection.js';
 import { refusedWith } from './jetstream/jetstream-errors.js';
@@ -89,7 +90,7 @@ export class WorkQueue {
 
   /** Sends without waiting to hear that it arrived. */
   offer(subject: string, data: Uint8Array): void {
-    this.nats.tell(subject, data);
+    systemClock.soon(() => this.nats.tell(subject, data));
   }
 
   /** How many messages of a subject are waiting or unacknowledged. A queue that is gone has none. */
@@ -203,7 +204,7 @@ export class LaneConsumer {
   refill(): void {
     if (this.scheduled) return;
     this.scheduled = true;
-    setImmediate(() => {
+    systemClock.soon(() => {
       this.scheduled = false;
       const batch = this.receiver.free() - this.asked;
       if (batch <= 0 || this.broken || this.stopped) return;
@@ -228,7 +229,7 @@ export class LaneConsumer {
       const answer = (verdict: Buffer): void => {
         if (reconnections === this.reconnections) this.nats.tell(reply, verdict);
       };
-      const delivery = { data, ack: () => answer(ACK), nak: () => answer(NAK) };
+      const delivery = { data, ack: () => systemClock.soon(() => answer(ACK)), nak: () => answer(NAK) };
       if (this.stopped || this.receiver.free() <= 0) delivery.nak();
       else this.receiver.receive(delivery);
     } else if (headers && PULL_ENDED.includes(headers.code) && headers.has('Nats-Pending-Messages')) {

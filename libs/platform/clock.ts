@@ -12,6 +12,23 @@ export interface Clock {
 /** Node fires a timer with a longer delay at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+let imminent: (() => void)[] = [];
+
+/** Runs them back to back, so that what they send shares one write to each socket. */
+function runImminent(): void {
+  const tasks = imminent;
+  imminent = [];
+  for (const task of tasks) {
+    try {
+      task();
+    } catch (error) {
+      queueMicrotask(() => {
+        throw error;
+      });
+    }
+  }
+}
+
 export const systemClock: Clock = {
   now: () => Date.now(),
   after(delayMs, task) {
@@ -23,7 +40,9 @@ export const systemClock: Clock = {
     arm(Math.max(0, delayMs));
     return () => clearTimeout(timer);
   },
-  soon: (task) => void setImmediate(task),
+  soon(task) {
+    if (imminent.push(task) === 1) setImmediate(runImminent);
+  },
   random: () => Math.random(),
 };
 

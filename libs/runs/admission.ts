@@ -22,7 +22,7 @@ export function* admit(turn: Turn, order: Order): Events {
       : ((yield* takeResources(turn, order)) ?? (yield* pursue(turn, order)));
     // A time that has passed is struck out too, or it would wake the run again and again.
     const changed = reason !== order.waitsFor || (isDue && order.dueAtMs > 0);
-    if (reason && changed && isOpen(order)) yield turn.event('workHeld', { ...naming(order), reason });
+    if (reason && changed && isOpen(order)) yield turn.event('workHeld', { reason, ...naming(order) });
   } catch (error) {
     const { kind, message: detail } = asFault(error);
     yield* refuseOrder(turn, order, { ending: 'stepFailed', kind, detail });
@@ -58,7 +58,7 @@ function* offer(turn: Turn, order: Order, isDue: boolean): Events<ReasonKind | u
   const blocked = yield* takeResources(turn, order);
   if (blocked) return blocked;
   if ((role === 'step' || role === 'planner') && !hasTurn(turn)) return ReasonKind.QUEUED;
-  yield turn.event('workResumed', { ...naming(order), attempt: order.attempt + 1 }, routing(assignee));
+  yield turn.event('workResumed', { attempt: order.attempt + 1, ...naming(order) }, routing(assignee));
   return undefined;
 }
 

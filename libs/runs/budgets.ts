@@ -127,7 +127,7 @@ export function* reserve(turn: Turn, order: Order, { call, cost = NOTHING }: Res
   if (earlier?.holder === holder) return undefined;
   if (earlier || call === 0 || order.calls.has(call)) return { refusal: RefusalKind.ATTEMPT_OVER };
   const refused = refuseCost(turn, order, cost);
-  if (!refused) yield turn.event('budgetReserved', { ...naming(order), call, holder, amount: cost });
+  if (!refused) yield turn.event('budgetReserved', { call, holder, amount: cost, ...naming(order) });
   return refused;
 }
 

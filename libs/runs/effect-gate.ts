@@ -121,7 +121,7 @@ function* grant(turn: Turn, order: Order, number: number, call: Call, cleared: C
   // Last, so that no other wait comes between the reading and the grant.
   if (!(yield* ensureFresh(turn, order, number))) return { refusal: RefusalKind.ASK_AGAIN };
 
-  const named = { ...naming(order), call: number, holder: order.holder };
+  const named = { call: number, holder: order.holder, ...naming(order) };
   if (cost) yield turn.event('budgetReserved', { ...named, amount: cost });
   yield turn.event('effectGranted', {
     ...named,

@@ -83,8 +83,8 @@ function* accept(turn: Turn, order: Order, report: Report, proposal?: Uint8Array
   const premises = yield* note(turn, citations);
   yield turn.event(
     'workAccepted',
-    { ...naming(order), artifactContent, evidenceContent, proposalContent, premises },
-    { ...reportedVersions(report), contract: versionOf(order.assignee) },
+    { artifactContent, evidenceContent, proposalContent, premises, ...naming(order) },
+    { contract: versionOf(order.assignee), ...reportedVersions(report) },
   );
   return artifactContent;
 }

@@ -9,6 +9,8 @@ import type { Plan, PlanStep, Scope, Task } from './plan.js';
 import { known } from './queries.js';
 import type { Frame, Order, RunState, StepState } from './state.js';
 
+/** Up to this size, to parse again costs less than to remember. */
+const REPARSED_BYTES = 64;
 const parsed = new WeakMap<Uint8Array, Json>();
 const gathered = new WeakMap<StepState, Json[]>();
 
@@ -24,10 +26,11 @@ export class RunView {
     return frame === this.frame ? this : new RunView(this.state, this.content, frame);
   }
 
-  /** Content as JSON, parsed once. No content is null. */
+  /** Content as JSON. No content is null. */
   json(id: ContentId): Json {
     if (id === 0) return null;
     const bytes = this.content.read(id);
+    if (bytes.length <= REPARSED_BYTES) return parseJson(bytes);
     if (!parsed.has(bytes)) parsed.set(bytes, parseJson(bytes));
     return parsed.get(bytes) ?? null;
   }

@@ -330,7 +330,6 @@ export function emptyAccount(): Account {
 
 export function newFrame(): Frame {
   return {
-    ...emptyAccount(),
     path: '',
     parent: undefined,
     call: 0,
@@ -356,6 +355,7 @@ export function newFrame(): Frame {
     children: new Set(),
     happened: [],
     undoing: new Set(),
+    ...emptyAccount(),
   };
 }
 

@@ -123,10 +123,11 @@ export function* orderStep(turn: Turn, step: PlanStep, item: number | undefined,
   const resources = refreshes ? [] : resourcesOf(turn, step, scope, contract && resourceFor(turn, contract, input));
   const held = !refreshes && (!contract || resources.length > 0 || mayBeHeld(turn, step, contract) || !hasTurn(turn));
   const assignee = contract && assigneeOf(contract);
-  const terms = { files: filesOf(turn, step.files, scope), resources, held, dueAtMs: dueTimeOf(step, scope) };
+  const [files, dueAtMs] = [filesOf(turn, step.files, scope), dueTimeOf(step, scope)];
   const purpose = refreshes && ({ $case: 'refreshesFor', value: refreshes } as const);
-  const order = { order: turn.state.lastOrder + 1, stepId, item, assignee, inputContent: turn.decision.store(bytes) };
-  yield turn.event('workOrdered', { ...order, ...terms, purpose }, assignee && routing(assignee));
+  const [order, inputContent] = [turn.state.lastOrder + 1, turn.decision.store(bytes)];
+  const ordered = { order, stepId, item, assignee, inputContent, files, resources, held, dueAtMs, purpose };
+  yield turn.event('workOrdered', ordered, assignee && routing(assignee));
 }
 
 /** The arguments that a step's approver put in place of its own, or 0. */

@@ -51,7 +51,7 @@ export function* submit(turn: Turn, request: SubmitRunRequest, catalog: Catalog,
     heritageContent: fork?.heritage && turn.decision.store(Heritage.encode(fork.heritage).finish()),
     planner: fork?.planner,
   });
-  if (proposal) yield* adoptPlan(turn, { ...proposal, premises: yield* note(turn, fork?.heritage?.citations ?? []) });
+  if (proposal) yield* adoptPlan(turn, { premises: yield* note(turn, fork?.heritage?.citations ?? []), ...proposal });
   else if (contract) yield* orderPlan(turn, assigneeOf(contract));
 }
 

@@ -61,10 +61,10 @@ export class Turn extends RunView {
   event<Kind extends Payload['$case']>(
     $case: Kind,
     value: Partial<ValueOf<Kind>>,
-    versions?: Partial<Versions>,
+    versions?: Partial<Omit<Versions, 'policy'>>,
   ): RunEvent {
     return RunEvent.fromPartial({
-      versions: { ...versions, policy: POLICY_VERSION },
+      versions: { policy: POLICY_VERSION, ...versions },
       event: { $case, value } as unknown as Payload,
       child: this.frame.path,
     });

@@ -54,7 +54,7 @@ export function* serveWorker(
       const claiming = request.$case === 'claim' ? order : held;
       if (claiming?.phase !== 'offered') return claiming ? undefined : OVER;
       const timeoutAtMs = turn.nowMs + Math.max(1, termsOf(turn, claiming).timeoutMs - Math.floor(heldForMs));
-      yield turn.event('workClaimed', { ...naming(claiming), holder, timeoutAtMs });
+      yield turn.event('workClaimed', { holder, timeoutAtMs, ...naming(claiming) });
       return undefined;
     }
     case 'journal':
@@ -98,7 +98,7 @@ export function* serveWorker(
         return undefined;
       }
       const resumeAtMs = awaits && !wanted ? 0 : Math.min(Math.max(wanted, turn.nowMs), turn.nowMs + limits.durationMs);
-      yield turn.event('attemptEnded', { ...naming(held), resumeAtMs, awaits });
+      yield turn.event('attemptEnded', { resumeAtMs, awaits, ...naming(held) });
       return undefined;
     }
     case 'report':
@@ -123,7 +123,7 @@ function* recordCall(turn: Turn, order: Order, { call, tool, entry, versions, re
   const entryContent = entry ? turn.decision.store(JournalEntry.encode(entry).finish()) : 0;
   yield turn.event(
     'callRecorded',
-    { ...naming(order), call, tool, entryContent, refused },
+    { call, tool, entryContent, refused, ...naming(order) },
     versions && reportedVersions({ versions }),
   );
   return undefined;

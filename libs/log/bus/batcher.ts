@@ -1,3 +1,4 @@
+import { systemClock } from '#lib/platform/clock.js';
 import { BATCH_BYTES } from '../format.js';
 
 /** A generous bound on what an item adds to a message besides its body. */
@@ -10,7 +11,7 @@ export class Batcher<Item extends { body: Uint8Array }> {
   constructor(private readonly send: (subject: string, items: Item[]) => void) {}
 
   add(subject: string, item: Item, extraBytes: number = 0): void {
-    if (this.waiting.size === 0) setImmediate(() => this.flush());
+    if (this.waiting.size === 0) systemClock.soon(() => this.flush());
     const bytes = item.body.length + extraBytes + ITEM_OVERHEAD_BYTES;
     const batch = this.waiting.get(subject);
     if (batch && batch.bytes + bytes <= BATCH_BYTES) {

@@ -17,6 +17,7 @@ import type { Logger } from '#lib/platform/logger.js';
 import type { Revision } from '../ports.js';
 import { dial } from './dial.js';
 import { explain, refusedWith, STORE_FULL, STORE_SILENT, timedOut } from './jetstream-errors.js';
+import { Publisher } from './publisher.js';
 
 const REQUEST_TIMEOUT_MS = 5_000;
 /** A full store takes no write, so word of it goes round outside JetStream, and counts for this long. */
@@ -45,6 +46,7 @@ export interface NatsOptions {
 export class Nats {
   connected = true;
   readonly js: JetStreamClient;
+  readonly publisher: Publisher;
   private readonly reconnected = new Set<() => void>();
   private readonly unanswered = new Set<(error: Error) => void>();
 
@@ -57,6 +59,7 @@ export class Nats {
     readonly options: NatsOptions,
   ) {
     this.js = core.jetstream({ timeout: REQUEST_TIMEOUT_MS });
+    this.publisher = new Publisher(core, REQUEST_TIMEOUT_MS);
     void this.followStatus();
     this.hear(FULL_SUBJECT, () => (this.fullUntilMs = performance.now() + FULL_MS));
     this.hear(SILENT_SUBJECT, () => (this.silentUntilMs = performance.now() + SILENT_MS));

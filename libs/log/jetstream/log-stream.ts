@@ -35,13 +35,12 @@ export class JetStreamLog implements LogStream {
   }
 
   async append(bytes: Uint8Array, expectedLastSequence: number): Promise<boolean> {
-    // The client silently drops the expectation if it is not a number.
+    // The server ignores an expectation that is not a number.
     if (!Number.isSafeInteger(expectedLastSequence)) throw new TypeError('an append needs the expected sequence');
     const paused = this.around.paused?.();
     if (paused) await paused;
     try {
-      const expect = { lastSequence: expectedLastSequence };
-      await this.nats.ask(() => this.nats.js.publish(this.subject, bytes, { expect }));
+      await this.nats.ask(() => this.nats.publisher.publishAfter(this.subject, bytes, expectedLastSequence));
       return true;
     } catch (error) {
       if (refusedWith(error, 'wrongSequence')) return false;

@@ -2,6 +2,7 @@ import type { Address } from '../decider.js';
 import { decodeCommit } from '../format.js';
 import type { Alarm, AsOf, Index, IndexedAggregate, Selection, StoredBatch } from '../ports.js';
 import type { Database } from './database.js';
+import { Probes } from './probes.js';
 import type { Projection } from './projection.js';
 
 /** `pg` gives a bigint as text. */
@@ -9,10 +10,14 @@ type Int8 = string;
 
 /** The index in Postgres. Each read is one statement, so its rows and its checkpoint are of one instant. */
 export class PostgresIndex implements Index {
+  private readonly probes: Probes;
+
   constructor(
     private readonly database: Database,
     private readonly projection: Pick<Projection<unknown>, 'write'>,
-  ) {}
+  ) {
+    this.probes = new Probes(database);
+  }
 
   async checkpoint(partition: number): Promise<number> {
     return (await this.asOf(partition, 'SELECT', [])).checkpoint;
@@ -26,12 +31,8 @@ export class PostgresIndex implements Index {
     const { schema } = this.database;
     const mine = 'tenant = $3 AND aggregate_id = $4';
     // Most loads are of an aggregate that is about to be made, and this is far cheaper to plan than the whole read.
-    const probe = await this.asOf<{ found: boolean | null }>(
-      partition,
-      `SELECT true AS found FROM ${schema}.aggregates WHERE ${mine}`,
-      [tenant, id],
-    );
-    if (!probe.rows[0]?.found) return { checkpoint: probe.checkpoint, lastEvent: 0, snapshot: undefined, commits: [] };
+    const probe = await this.probes.find(partition, { tenant, id });
+    if (!probe.found) return { checkpoint: probe.checkpoint, lastEvent: 0, snapshot: undefined, commits: [] };
 
     const [filter, ...values] = commitFilter(schema, mine, selection);
     const { checkpoint, rows } = await this.asOf<{ part: string; event: Int8; level: number; body: Buffer }>(
