@@ -41,6 +41,7 @@ export class RawWorker {
       order: offer.order,
       attempt: offer.attempt,
       holder,
+      nextHolder: '',
       request: { $case: 'claim', value: {} },
     } as const;
     return (await this.call(offer, { $case: 'work', value })).reply;

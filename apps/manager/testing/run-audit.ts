@@ -3,6 +3,7 @@ import { ReasonKind, RunStatus, type Run } from '#lib/contracts/generated/premis
 import type { EffectGranted, RunEvent } from '#lib/contracts/generated/premise/v1/run_events.js';
 import {
   ContractKind,
+  type NextAttempt,
   type Offer,
   type WorkerReply,
   type WorkerRequest,
@@ -149,6 +150,7 @@ export class RunAudit {
     assert(!mustClaim || holders[attempt - 1] === holder, `a ${request.$case} was accepted without a logged claim`);
     if (request.$case === 'report' || request.$case === 'suspend') {
       assert(!open || attempt < holders.length, `a ${request.$case} was answered before its commit`);
+      if (reply.$case === 'acknowledged' && reply.value.next) this.checkHandedOver(envelope, reply.value.next);
     } else if (request.$case === 'journal' && !request.value.idempotencyKey) {
       assert(recordedCalls.has(request.value.call), 'a journal entry was answered before its commit');
     } else if (request.$case === 'gate' && reply.$case === 'grant') {
@@ -164,6 +166,15 @@ export class RunAudit {
   checkView({ lastEvent, status }: Run): void {
     assert(lastEvent > 0 && lastEvent <= this.events, 'a view left before its commit');
     if (status !== RunStatus.RUNNING && status !== RunStatus.WAITING) assert.equal(status, this.ended);
+  }
+
+  private checkHandedOver({ nextHolder: holder }: WorkerRequest, { order, attempt, assignment }: NextAttempt): void {
+    assert(holder && assignment, 'a worker was handed work that it had not asked for');
+    this.met.add('nextHandedOver');
+    this.checkReply(
+      { order, attempt, holder, nextHolder: '', request: { $case: 'claim', value: {} } },
+      { reply: { $case: 'assignment', value: assignment } },
+    );
   }
 
   private granted(grant: EffectGranted): void {

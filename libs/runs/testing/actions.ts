@@ -109,7 +109,7 @@ export function ask(
   { holder, ...rest }: Partial<WorkerCommand> & { holder?: string } = {},
 ): Action {
   return (run) => {
-    const envelope = { ...attemptOf(run, who), ...(holder && { holder }), request };
+    const envelope = { ...attemptOf(run, who), ...(holder && { holder }), nextHolder: '', request };
     return run.execute({ kind: 'worker', request: envelope, catalog, ...rest });
   };
 }
