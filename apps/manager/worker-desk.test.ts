@@ -31,7 +31,8 @@ function stage({ workMs = 0, ...options }: Partial<ClusterOptions> & { workMs?: 
   const run = async (id: string, tools: string[], priority = 0) => {
     const address = { tenant: 'north', id };
     let last: Run | undefined = (await submit(id, tools, priority)).run;
-    while (isLive(last!)) last = (await cluster.call(address, (it) => it.get(address, { position: '', wait: true }))).run;
+    while (isLive(last!))
+      last = (await cluster.call(address, (it) => it.get(address, { position: '', wait: true }))).run;
   };
   const play = (story: () => Promise<unknown>) => {
     cluster.sim.spawn(() => cluster.sim.sleep(10_000).then(async () => void (await story())));

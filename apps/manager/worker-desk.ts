@@ -53,7 +53,11 @@ export class WorkerDesk {
   }
 
   /** Takes a report, and claims for its worker what that leads to. */
-  private async reportAndGoOn(address: Address, request: WorkerRequest, open: OpenAttempt | undefined): Promise<WorkerReply> {
+  private async reportAndGoOn(
+    address: Address,
+    request: WorkerRequest,
+    open: OpenAttempt | undefined,
+  ): Promise<WorkerReply> {
     const { nextHolder: holder } = request;
     checkId('a holder', holder);
     const wish = open?.holder === request.holder ? this.dispatcher.wish(open) : undefined;

@@ -8,13 +8,13 @@ import { withdrawResults } from './cited-results.js';
 import { compensateNext, isUndoneFromAbove, queueCompensations } from './compensation.js';
 import { letGoOfIdleKeys, letGoOfUnusedKeys } from './effect-keys.js';
 import { asFault, evaluated, payload } from './faults.js';
-import { tendOrders } from './orders.js';
+import { hasOrdersToTend, tendOrders } from './orders.js';
 import { bringDownPlan, close, denialOf, failFrame, orderPlan, repairer } from './planning.js';
 import { activePlan, isLive, isParked, isStillAwaited, known, stepPath } from './queries.js';
 import { decideRaces } from './races.js';
 import { orderReconcilers } from './reconciling.js';
 import type { Order, RunState } from './state.js';
-import { checkRunSize, startSteps } from './steps.js';
+import { failForSize, isTooLarge, startSteps } from './steps.js';
 import type { Events, Turn } from './turn.js';
 import { flagEffects, stopUnfounded } from './withdrawals.js';
 
@@ -61,19 +61,21 @@ function* advanceFrame(turn: Turn): Events {
   if (!frame.closing && frame.deadlineAtMs > 0 && frame.deadlineAtMs <= turn.nowMs) {
     yield* failFrame(turn, ReasonKind.DEADLINE_PASSED);
   }
-  if (!frame.closing) yield* checkRunSize(turn);
+  if (!frame.closing && isTooLarge(turn)) yield* failForSize(turn);
   turn.awaitsReadings = false;
-  if (activePlan(frame)) yield* checkAssumptions(turn, liveAssumptions(turn));
+  const plan = activePlan(frame) && turn.plan();
+  if (plan?.assumptions.size) yield* checkAssumptions(turn, liveAssumptions(turn));
   if (!frame.closing && state.shaken.size > 0) yield* stopUnfounded(turn);
-  if (activePlan(frame)) yield* decideRaces(turn);
+  if (plan?.racing.size && activePlan(frame)) yield* decideRaces(turn);
   const { stepsEnded } = frame;
-  yield* tendOrders(turn);
+  if (hasOrdersToTend(turn)) yield* tendOrders(turn);
   // A step that has just ended may break an assumption or win a race, and the next round looks at that first.
   if ((frame.stepsEnded !== stepsEnded || turn.awaitsReadings) && activePlan(frame)) return;
 
   const isIdle = frame.orders.size + frame.children.size === 0;
-  if (activePlan(frame) && frame.undoing.size === 0 && frame.stepsLeft > 0) yield* startSteps(turn);
-  else if (!isIdle) return;
+  if (activePlan(frame) && frame.undoing.size === 0 && frame.stepsLeft > 0) {
+    if (frame.ready.size + frame.fanningOut.size > 0) yield* startSteps(turn);
+  } else if (!isIdle) return;
   else if (frame.undoing.size > 0) yield* compensateNext(turn);
   else if (activePlan(frame)) yield* conclude(turn);
   else if (!frame.closing) yield* orderPlan(turn, known(repairer(turn), 'planner'));

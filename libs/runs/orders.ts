@@ -12,6 +12,12 @@ import type { Effect, Order, RunState } from './state.js';
 import { termsOf } from './terms.js';
 import { naming, type Events, type Turn } from './turn.js';
 
+/** False while every open order of the frame is wanted and only on offer, as after most commands. */
+export function hasOrdersToTend({ state, frame }: Turn): boolean {
+  for (const order of frame.orders) if (order.phase !== 'offered' || !isWanted(state, order)) return true;
+  return false;
+}
+
 /** Times out, resumes, fails or withdraws each open order of the frame, as its state and the time call for. */
 export function* tendOrders(turn: Turn): Events {
   const { state, frame, nowMs } = turn;

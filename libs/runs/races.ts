@@ -8,7 +8,7 @@ import type { Events, Turn } from './turn.js';
 export function* decideRaces(turn: Turn): Events {
   const { racing, steps } = turn.plan();
   const stateOf = (id: string): StepState => known(turn.frame.steps.get(id), 'such step');
-  for (const stepId of racing.size > 0 ? new Set(racing.values()) : []) {
+  for (const stepId of new Set(racing.values())) {
     if (!activePlan(turn.frame)) return;
     const contenders = known(steps.get(stepId), 'such step').needs.map(stateOf);
     const [winner] = contenders

@@ -21,14 +21,14 @@ import { resourceOf } from './resources.js';
 import { assigneeOf, routing } from './terms.js';
 import type { Events, Turn } from './turn.js';
 
-/** Fails the run if it has outgrown a limit. True if it has not. */
-export function* checkRunSize(turn: Turn): Events<boolean> {
-  const { contentBytes, eventCount } = turn.decision;
-  if (contentBytes <= limits.runBytes && eventCount <= limits.runEvents) return true;
-  const limit =
-    contentBytes > limits.runBytes ? `${formatBytes(limits.runBytes)} of content` : `${limits.runEvents} events`;
-  yield* failFrame(turn, ReasonKind.LIMIT_EXCEEDED, `a run may hold ${limit}`);
-  return false;
+export function isTooLarge({ decision }: Turn): boolean {
+  return decision.contentBytes > limits.runBytes || decision.eventCount > limits.runEvents;
+}
+
+export function failForSize(turn: Turn): Events {
+  const isContent = turn.decision.contentBytes > limits.runBytes;
+  const limit = isContent ? `${formatBytes(limits.runBytes)} of content` : `${limits.runEvents} events`;
+  return failFrame(turn, ReasonKind.LIMIT_EXCEEDED, `a run may hold ${limit}`);
 }
 
 /** Starts every step that can start, as far as the window of open orders allows. */
@@ -54,7 +54,7 @@ export function* startSteps(turn: Turn): Events {
 
 function* guarded(turn: Turn, stepId: string, item: number | undefined, work: Events): Events {
   try {
-    if (yield* checkRunSize(turn)) yield* work;
+    yield* isTooLarge(turn) ? failForSize(turn) : work;
   } catch (error) {
     const { kind, message } = asFault(error);
     yield* failStep(turn, stepId, turn.cause(kind, { stepId, detail: aboutItem(item, message) }));
@@ -72,7 +72,8 @@ function* startStep(turn: Turn, step: PlanStep): Events {
   }
   const missing = needed.filter(({ status }) => status !== StepStatus.SUCCEEDED).length;
   const cutOff = missing > 0 && (step.join === 'all' || missing === needed.length);
-  const taken = !cutOff && (yield* isTaken(turn, step));
+  const isCertain = step.assumes.length === 0 && !step.when;
+  const taken = !cutOff && (isCertain || (yield* isTaken(turn, step)));
   if (!activePlan(turn.frame) || taken === undefined) return;
   if (!taken) {
     yield turn.event('stepSkipped', { stepId, cause: turn.cause(ReasonKind.BRANCH_NOT_TAKEN, { stepId }) });

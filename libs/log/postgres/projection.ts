@@ -5,6 +5,7 @@ import { addressKey, type Address } from '../decider.js';
 import { addressOf, decodeCommit, keyOf, lastEventOf } from '../format.js';
 import { logMetrics } from '../metrics.js';
 import type { StoredBatch, StoredCommit } from '../ports.js';
+import { numberArray, textArray } from './arrays.js';
 import type { Session, ViewedCommit, Views } from './database.js';
 import { blamesStatement } from './sql-errors.js';
 
@@ -182,13 +183,13 @@ export class Projection<Event> {
        FROM unnest($1::text[], $2::text[], $3::bigint[], $4::smallint[], $5::text[], $6::int[], $7::int[])
          AS given (tenant, id, first_event, level, command_id, start, length)`,
       [
-        commits.map(({ commit }) => commit.tenant),
-        commits.map(({ commit }) => commit.aggregateId),
-        commits.map(({ commit }) => commit.firstEvent),
-        commits.map(({ formatLevel }) => formatLevel),
-        commits.map(({ commit }) => commit.receipt?.commandId ?? null),
-        commits.map(({ bytes }) => (end += bytes.length) - bytes.length),
-        commits.map(({ bytes }) => bytes.length),
+        textArray(commits.map(({ commit }) => commit.tenant)),
+        textArray(commits.map(({ commit }) => commit.aggregateId)),
+        numberArray(commits.map(({ commit }) => commit.firstEvent)),
+        numberArray(commits.map(({ formatLevel }) => formatLevel)),
+        textArray(commits.map(({ commit }) => commit.receipt?.commandId)),
+        numberArray(commits.map(({ bytes }) => (end += bytes.length) - bytes.length)),
+        numberArray(commits.map(({ bytes }) => bytes.length)),
         Buffer.concat(commits.map(({ bytes }) => bytes)),
       ],
     );

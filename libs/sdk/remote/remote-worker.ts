@@ -49,7 +49,15 @@ export class RemoteWorker {
   constructor(private readonly options: RemoteWorkerOptions) {
     const { catalog, credentials, logger, slots, around } = options;
     this.channel = new Channel(options, { keepaliveMs: KEEPALIVE_MS });
-    this.worker = new Worker({ catalog, link: this.link, clock: systemClock, logger, id: this.id, credentials, around });
+    this.worker = new Worker({
+      catalog,
+      link: this.link,
+      clock: systemClock,
+      logger,
+      id: this.id,
+      credentials,
+      around,
+    });
     for (const served of catalog.all) {
       const free = Math.min(served.definition.slots ?? slots, limits.workerSlots);
       this.lanes.set(`${served.contract.name} ${served.contract.version}`, { served, free });

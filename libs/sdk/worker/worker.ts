@@ -117,7 +117,11 @@ export class Worker {
   }
 
   /** Sees one attempt to its end. */
-  private see(slot: Slot, attempt: Attempt, assigned: () => Promise<Assignment | undefined> | Assignment): Promise<Outcome> {
+  private see(
+    slot: Slot,
+    attempt: Attempt,
+    assigned: () => Promise<Assignment | undefined> | Assignment,
+  ): Promise<Outcome> {
     const { around, logger } = this.options;
     const { offer } = attempt;
     const work = async (): Promise<Outcome> => {
@@ -152,12 +156,7 @@ export class Worker {
     }
   }
 
-  private async work(
-    slot: Slot,
-    attempt: Attempt,
-    assignment: Assignment,
-    span: Span | undefined,
-  ): Promise<Outcome> {
+  private async work(slot: Slot, attempt: Attempt, assignment: Assignment, span: Span | undefined): Promise<Outcome> {
     const { catalog, clock } = this.options;
     const execution = new Execution(attempt, assignment, catalog, this.credentials);
     const timeoutMs = assignment.order?.timeoutMs ?? 0;
