@@ -9,8 +9,8 @@ import { ChangeRules, checked, EffectKeyRules, RunRules } from './request-rules.
 @Controller()
 export class OperationsController {
   @GrpcMethod('OperationsService')
-  listStuck(@From() caller: Caller): Promise<wire.ListStuckResponse> {
-    return caller.stuck.list(hasRole(caller.identity, Role.OPERATOR));
+  listStuck(@Payload() request: wire.ListStuckRequest, @From() caller: Caller): Promise<wire.ListStuckResponse> {
+    return caller.stuck.list(request, hasRole(caller.identity, Role.OPERATOR));
   }
 
   @GrpcMethod('OperationsService')

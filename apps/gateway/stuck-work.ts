@@ -20,10 +20,10 @@ export class StuckWorkCaller {
   ) {}
 
   /** Only an operator may learn of `otherTenants`. */
-  async list(asOperator: boolean): Promise<wire.ListStuckResponse> {
+  async list({ kinds }: wire.ListStuckRequest, asOperator: boolean): Promise<wire.ListStuckResponse> {
     const { buses, tenant } = this;
     const ofPartitions = Array.from({ length: await buses.manager.partitions() }, (_, partition) =>
-      callMethod(buses.manager, managerMethods.listStuck, { tenant, partition }, {}, OPTIONS),
+      callMethod(buses.manager, managerMethods.listStuck, { tenant, partition }, { kinds }, OPTIONS),
     );
     const ofViews = Object.values(buses).map(async (bus) => {
       if (!(await bus.hasStarted())) return { work: [], truncated: false, otherTenants: [] };
@@ -31,7 +31,7 @@ export class StuckWorkCaller {
       return callMethod(bus, logMethods.stalledViews, { tenant }, { positions }, OPTIONS);
     });
     const pages = await Promise.all([...ofPartitions, ...ofViews]);
-    const work = pages.flatMap((page) => page.work);
+    const work = pages.flatMap((page) => page.work).filter(({ kind }) => kinds.length === 0 || kinds.includes(kind));
     work.sort((a, b) => a.kind - b.kind || a.id.localeCompare(b.id) || a.effect - b.effect);
     const truncated = work.length > limits.stuckWork || pages.some((page) => page.truncated);
     const otherTenants = asOperator ? [...new Set(pages.flatMap((page) => page.otherTenants))].sort() : [];

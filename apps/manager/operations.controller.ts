@@ -19,13 +19,12 @@ export class OperationsController {
   constructor(@Inject(LOG) private readonly log: LogService<ManagerModel>) {}
 
   @MessagePattern(managerMethods.listStuck.name)
-  async listStuck(@Ctx() { address: { tenant }, owner }: ManagerCall): Promise<wire.ListStuckResponse> {
-    const sql = `SELECT aggregate_id AS id FROM ${this.log.database.schema}.aggregates
-      WHERE tenant = $1 AND partition = $2 AND stuck ORDER BY aggregate_id LIMIT ${limits.stuckWork + 1}`;
-    const rows = await this.log.queryAt([await owner.partition.head()], (manager) =>
-      manager.query<{ id: string }[]>(sql, [tenant, owner.partition.number]),
-    );
-    const ids = [...new Set([...rows.map(({ id }) => id), ...owner.runs.stuck.unserved(tenant)])];
+  async listStuck(
+    @Payload() { kinds }: wire.ListStuckRequest,
+    @Ctx() call: ManagerCall,
+  ): Promise<wire.ListStuckResponse> {
+    const { address, owner } = call;
+    const { tenant } = address;
     const describe = (id: string): Promise<wire.StuckWork[]> =>
       (kindOf(id) === 'trigger'
         ? owner.triggers.describeStuck({ tenant, id })
@@ -35,9 +34,12 @@ export class OperationsController {
         throw error;
       });
     const work: wire.StuckWork[] = [];
-    while (ids.length > 0 && work.length < limits.stuckWork)
-      work.push(...(await Promise.all(ids.splice(0, LOADED_AT_ONCE).map(describe))).flat());
-    return { work, truncated: ids.length > 0, otherTenants: [] };
+    for await (const ids of this.stuckIds(call)) {
+      if (work.length >= limits.stuckWork) return { work, truncated: true, otherTenants: [] };
+      const found = (await Promise.all(ids.map(describe))).flat();
+      work.push(...found.filter(({ kind }) => kinds.length === 0 || kinds.includes(kind)));
+    }
+    return { work, truncated: false, otherTenants: [] };
   }
 
   @MessagePattern(managerMethods.retryRun.name)
@@ -61,5 +63,21 @@ export class OperationsController {
   @MessagePattern(managerMethods.discardRun.name)
   discard(@Ctx() call: ManagerCall): Promise<ErasedRun> {
     return call.owner.runs.discard(call.address);
+  }
+
+  /** A few at a time, and each once. */
+  private async *stuckIds({ address: { tenant }, owner }: ManagerCall): AsyncGenerator<string[]> {
+    const sql = `SELECT aggregate_id AS id FROM ${this.log.database.schema}.aggregates
+      WHERE tenant = $1 AND partition = $2 AND stuck AND aggregate_id > $3 ORDER BY aggregate_id LIMIT ${LOADED_AT_ONCE}`;
+    const position = await owner.partition.head();
+    const unserved = new Set(owner.runs.stuck.unserved(tenant));
+    for (let after: string | undefined = ''; after !== undefined;) {
+      const values: unknown[] = [tenant, owner.partition.number, after];
+      const rows = await this.log.queryAt([position], (manager) => manager.query<{ id: string }[]>(sql, values));
+      for (const { id } of rows) unserved.delete(id);
+      if (rows.length > 0) yield rows.map(({ id }) => id);
+      after = rows[LOADED_AT_ONCE - 1]?.id;
+    }
+    for (const rest = [...unserved]; rest.length > 0;) yield rest.splice(0, LOADED_AT_ONCE);
   }
 }

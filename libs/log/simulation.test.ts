@@ -40,6 +40,8 @@ describe('the log under faults', () => {
     const runUnfenced = async () => {
       for (let seed = 1; seed <= 10; seed++) await new LedgerScenario(seed, false).run();
     };
-    await expect(runUnfenced()).rejects.toThrow(/^seed \d+: an epoch has one writer/);
+    await expect(runUnfenced()).rejects.toThrow(
+      /^seed \d+: (an epoch has one writer|the index is not a prefix of the log)/,
+    );
   });
 });

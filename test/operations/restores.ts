@@ -122,6 +122,7 @@ export function restores(stage: Stage): void {
       [[file], {}, '--erasures DIR'],
       [[file, '--erasures', fresh.folder], {}, "is not this backup's erasure list"],
       [[file, ...listed, '--partitions', '6'], {}, 'a multiple of 4'],
+      [[file, ...listed], { PREMISE_PARTITIONS: '6' }, 'a multiple of 4'],
       [[file, ...listed], { PREMISE_NATS_URL: old.nats!.url }, 'the target is running'],
       [[file, ...listed], { PREMISE_POSTGRES_URL: old.env.PREMISE_POSTGRES_URL! }, 'database is not empty'],
     ];

@@ -137,6 +137,8 @@ export function upkeep(stage: Stage): void {
     );
     const nothing = { work: [], truncated: false, otherTenants: [] };
     expect(await client.withKey(await elsewhere('admin')).operations.stuck()).toEqual(nothing);
+    expect(await client.operations.stuck({ kinds: ['held_run'] })).toEqual(nothing);
+    expect((await client.operations.stuck({ kinds: ['unknown_outcome'] })).work).not.toEqual([]);
     await expect(client.operations.retry(sent!.id)).rejects.toThrow('could repeat it');
     found = true;
     await client.operations.retry(wired!.id);

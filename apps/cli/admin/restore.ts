@@ -1,3 +1,4 @@
+import { IsOptional } from 'class-validator';
 import { ApiKeys } from '#app/gateway/access/api-keys.js';
 import { RestoreHolds } from '#app/manager/restore-holds.js';
 import type { Erasure } from '#app/memory/erasure-list.js';
@@ -13,7 +14,7 @@ import type { Nats } from '#lib/log/jetstream/connection.js';
 import { newGeneration } from '#lib/log/jetstream/store.js';
 import { KeyRing } from '#lib/log/key-ring.js';
 import { systemClock } from '#lib/platform/clock.js';
-import type { Env } from '#lib/platform/config.js';
+import { IntegerSetting, loadConfig, type Env } from '#lib/platform/config.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import { createLogger } from '#lib/platform/logger.js';
 import { Teardown } from '#lib/platform/service.js';
@@ -28,6 +29,13 @@ import { readKeptApart } from './kept-apart.js';
 import { connect, startFolder, until, withStores, type Session } from './stores.js';
 
 const ERASURES_AT_ONCE = 16;
+
+/** The services refuse a store with another number than they are set to. */
+class PartitionsConfig {
+  @IsOptional()
+  @IntegerSetting('PREMISE_PARTITIONS', 1, 256)
+  partitions: number | undefined;
+}
 
 interface RestoreOptions extends CommonOptions {
   /** False does without. */
@@ -58,7 +66,8 @@ export function restore(file: string, options: RestoreOptions): Promise<void> {
     const keyText = await masterKeyOf(options, dataDir);
     const masterKey = Buffer.from(keyText, 'base64');
     const cut = await cutOf(file);
-    checkPartitions(cut, options.partitions);
+    const partitions = options.partitions ?? loadConfig(PartitionsConfig, process.env).partitions;
+    checkPartitions(cut, partitions);
     const kept = await readKeptApart(options.erasures, cut);
     const { lost } = kept;
     const [holds, later] = [new RestoreHolds(), new LaterErasures(kept.erasures)];
@@ -80,7 +89,7 @@ export function restore(file: string, options: RestoreOptions): Promise<void> {
     await beginLoading(target, generation);
     if (dataDir && options.masterKey) await writePrivateFile(masterKeyPath(dataDir), `${keyText}\n`);
     await load(target, until(signal, readBackup(file)), found, {
-      ...{ generation, masterKey, partitions: options.partitions, archiveAfterMs: config.archiveAfterMs },
+      ...{ generation, masterKey, partitions, archiveAfterMs: config.archiveAfterMs },
       async *additions({ service, keys }) {
         if (service !== 'manager') return;
         yield* holds.commits(Date.now());

@@ -78,8 +78,9 @@ async function releaseEach({ client, signal }: Connection, ids: Iterable<string>
 
 /** A trigger may start another held run until it is released, so this goes on until it finds none. */
 async function releaseAll(connection: Connection): Promise<string[]> {
-  const { work } = await connection.client.operations.stuck(connection);
-  const held = work.filter(({ kind }) => kind === 'held_run' || kind === 'held_trigger').map(({ id }) => id);
+  const { client, signal } = connection;
+  const { work } = await client.operations.stuck({ signal, kinds: ['held_run', 'held_trigger'] });
+  const held = work.map(({ id }) => id);
   const released = await releaseEach(connection, held);
   return released.length === 0 ? [] : released.concat(await releaseAll(connection));
 }

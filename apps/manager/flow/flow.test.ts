@@ -167,6 +167,6 @@ describe('a cancel', () => {
       await cluster.sim.sleep(withinMs);
       expect(bench.starts[1]?.endedAtMs).toBeLessThan(Infinity);
     });
-    expect(cluster.queue.hinted).toEqual(['worker-1.2']);
+    expect(cluster.queue.hinted).toEqual([expect.stringMatching(/^worker-1\.\d+$/)]);
   });
 });

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as wire from '#lib/contracts/generated/premise/v1/operations_service.js';
 import { stringifyJson } from '#lib/contracts/json.js';
+import { PremiseError } from '#lib/platform/errors.js';
 import type { CallOptions, ServiceCall } from './client.js';
 import { checkWhole } from './submission.js';
 import { word } from './views.js';
@@ -22,6 +23,11 @@ export interface StuckWork {
   /** What the tool's provider knows the effect by. */
   idempotencyKey: string | null;
   message: string;
+}
+
+export interface StuckOptions extends CallOptions {
+  /** Default: all. */
+  kinds?: readonly StuckKind[];
 }
 
 export interface RetryOptions extends CallOptions {
@@ -53,8 +59,9 @@ export class Operations {
   constructor(private readonly call: ServiceCall) {}
 
   /** With `truncated` there is more, which shows once this is dealt with. An operator also learns of `otherTenants` with such work. */
-  async stuck(options: CallOptions = {}): Promise<{ work: StuckWork[]; truncated: boolean; otherTenants: string[] }> {
-    const { work, truncated, otherTenants } = await this.call(methods.listStuck, {}, options);
+  async stuck(options: StuckOptions = {}): Promise<{ work: StuckWork[]; truncated: boolean; otherTenants: string[] }> {
+    const kinds = (options.kinds ?? []).map(wireKindOf);
+    const { work, truncated, otherTenants } = await this.call(methods.listStuck, { kinds }, options);
     const views = work.map(({ kind, id, stepId, effect, name, idempotencyKey, message }) => ({
       ...{ kind: word<StuckKind>(wire.StuckKind, kind), id, stepId: stepId || null, effect: effect || null },
       ...{ name: name || null, idempotencyKey: idempotencyKey || null, message },
@@ -87,4 +94,10 @@ export class Operations {
     const request = { name, subject, outputJson: output === undefined ? '' : stringifyJson(output) };
     return (await this.call(methods.recordEffectKey, request, options)).recorded;
   }
+}
+
+function wireKindOf(kind: StuckKind): wire.StuckKind {
+  const value: unknown = Reflect.get(wire.StuckKind, String(kind).toUpperCase());
+  if (typeof value === 'number') return value;
+  throw new PremiseError('input_invalid', `${JSON.stringify(kind)} is not a kind of stuck work`);
 }

@@ -32,6 +32,8 @@ export interface StuckWork {
 }
 
 export interface ListStuckRequest {
+  /** Only work of these kinds. Empty is all. */
+  kinds: StuckKind[];
 }
 
 export interface ListStuckResponse {
@@ -219,11 +221,18 @@ export const StuckWork: MessageFns<StuckWork> = {
 };
 
 function createBaseListStuckRequest(): ListStuckRequest {
-  return {};
+  return { kinds: [] };
 }
 
 export const ListStuckRequest: MessageFns<ListStuckRequest> = {
-  encode(_: ListStuckRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: ListStuckRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.kinds.length !== 0) {
+      writer.uint32(10).fork();
+      for (const v of message.kinds) {
+        writer.int32(v);
+      }
+      writer.join();
+    }
     return writer;
   },
 
@@ -240,6 +249,24 @@ export const ListStuckRequest: MessageFns<ListStuckRequest> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 1: {
+            if (tag === 8) {
+              message.kinds.push(reader.int32() as any);
+
+              continue;
+            }
+
+            if (tag === 10) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.kinds.push(reader.int32() as any);
+              }
+
+              continue;
+            }
+
+            break;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -255,8 +282,9 @@ export const ListStuckRequest: MessageFns<ListStuckRequest> = {
   create(base?: DeepPartial<ListStuckRequest>): ListStuckRequest {
     return ListStuckRequest.fromPartial(base ?? {});
   },
-  fromPartial(_: DeepPartial<ListStuckRequest>): ListStuckRequest {
+  fromPartial(object: DeepPartial<ListStuckRequest>): ListStuckRequest {
     const message = createBaseListStuckRequest();
+    message.kinds = object.kinds?.map((e) => e) || [];
     return message;
   },
 };
