@@ -2,26 +2,31 @@
 import { request } from 'node:http';
 import { sleep, systemClock } from '#lib/platform/clock.js';
 import { planner, specialist, tool, type ToolContext } from '#lib/sdk/index.js';
-import type { BankCall } from './bank.js';
+import type { BankRequest } from './bank.js';
 
 interface Order {
   readonly ref: string;
 }
 
 /** One try, on a connection of its own: a client that retried by itself would be counted against Premise. */
-function callBank({ ref }: Order, { idempotencyKey }: ToolContext): Promise<string> {
+function callBank({ ref }: Order, { idempotencyKey }: ToolContext, idempotent: boolean = false): Promise<string> {
   return new Promise((resolve, reject) => {
     request(process.env.BANK_URL ?? '', { method: 'POST', agent: false }, (response) => {
       response.resume().on('end', () => resolve(ref));
     })
       .on('error', reject)
-      .end(JSON.stringify({ ref, idempotencyKey } satisfies Omit<BankCall, 'atMs'>));
+      .end(JSON.stringify({ ref, idempotencyKey, idempotent } satisfies BankRequest));
   });
 }
 
 export const look = tool<Order>({ name: 'look', run: ({ ref }) => sleep(systemClock, 20).then(() => ref) });
 export const pay = tool<Order>({ name: 'pay', effect: true, run: callBank });
-export const reserve = tool<Order>({ name: 'reserve', effect: true, idempotent: true, run: callBank });
+export const reserve = tool<Order>({
+  name: 'reserve',
+  effect: true,
+  idempotent: true,
+  run: (order, context) => callBank(order, context, true),
+});
 export const refund = tool<Order>({ name: 'refund', effect: true, key: 'refund:${args.ref}', run: callBank });
 
 export const clerk = specialist<Order>({

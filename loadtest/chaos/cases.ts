@@ -2,7 +2,7 @@
 import { sleep, systemClock } from '#lib/platform/clock.js';
 import { hasCode } from '#lib/platform/errors.js';
 import type { PlanFile, Run, StepFile } from '#lib/sdk/index.js';
-import type { BankCall } from './bank.js';
+import { booked, type BankCall } from './bank.js';
 import type { Clients } from './clients.js';
 import type { Case, Ending, Found } from './history.js';
 
@@ -114,15 +114,15 @@ async function answer(each: Case, askId: string, clients: Clients): Promise<void
 
 /** As a person would: by asking the bank. */
 async function settle(each: Case, run: Run, { clients, bank, calm }: World): Promise<void> {
-  each.unknownAtMs ??= Date.now();
   const effect = run.effects.find(({ status }) => status === 'unknown')?.id;
   if (effect === undefined) return;
+  const unknown = (each.unknowns[effect] ??= { seenAtMs: Date.now() });
   await calm();
-  const happened = bank.some(({ ref }) => ref === each.ref);
+  const happened = booked(bank).some(({ ref }) => ref === each.ref);
   await clients
     .call((client, options) => client.settle(run.id, 'act', { happened, effect, ...options }))
-    // Its worker has spoken meanwhile.
-    .catch(ignoring('refused'));
+    // It is refused if its worker has spoken meanwhile, or if the answer to an earlier try was lost.
+    .then(() => (unknown.happened = happened), ignoring('refused'));
 }
 
 export async function lookUp(each: Case, clients: Clients, listed: ReadonlySet<string>): Promise<Found> {

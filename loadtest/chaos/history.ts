@@ -19,11 +19,27 @@ export interface Case {
   askId?: string;
   /** When its approval was first sent. */
   approvedAtMs?: number;
-  /** When its effect was first seen to have no known outcome. */
-  unknownAtMs?: number;
+  /** The tries of its effect that were seen to have no known outcome, by their ids. */
+  readonly unknowns: Record<number, Unknown>;
   ending?: Ending;
   /** An error that no fault excuses. */
   failure?: string;
+}
+
+export interface Unknown {
+  readonly seenAtMs: number;
+  /** What the client settled it as. Undefined unless that was acknowledged. */
+  happened?: boolean;
+}
+
+/** A worker, and the hosts that its word passes on the way to a manager. */
+export interface Route {
+  readonly tenant: string;
+  readonly worker: string;
+  readonly address: string;
+  readonly brokers: readonly string[];
+  /** For a tenant's own worker, the one gateway that it knows. */
+  readonly gateway?: string;
 }
 
 export interface Ending {

@@ -6,8 +6,9 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { sleep, systemClock } from '#lib/platform/clock.js';
 import { Client } from '#lib/sdk/index.js';
+import type { Route } from './history.js';
 import { HUB, Network, type Host } from './network.js';
-import type { ChaosOptions } from './options.js';
+import { AS_NOBODY, type ChaosOptions } from './options.js';
 
 export const PARTITIONS = 4;
 /** The first is served by the installation's workers, and the second by its own, through a gateway. */
@@ -16,8 +17,6 @@ export const BANK_PORT = 8000;
 
 const SERVICES = ['manager', 'memory', 'belief', 'worker', 'gateway'] as const;
 const HEALTH_PATIENCE_MS = 180_000;
-/** Postgres refuses root, so it is shown another user. */
-const AS_NOBODY = ['--user', '--map-user=65534', '--map-group=65534'];
 
 const built = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
@@ -45,6 +44,18 @@ export class Installation {
     return [...this.brokers, this.database, ...this.services];
   }
 
+  get workers(): Host[] {
+    return this.services.filter(({ name }) => name.includes('worker'));
+  }
+
+  get routes(): Route[] {
+    const brokers = this.brokers.map(({ name }) => name);
+    return this.workers.map(({ name, address }) => ({
+      ...{ worker: name, address, brokers },
+      ...(name === 'remote-worker' ? { tenant: 'remote', gateway: 'gateway-1' } : { tenant: 'shared' }),
+    }));
+  }
+
   replicasOf(service: (typeof SERVICES)[number]): Host[] {
     return this.services.filter(({ name }) => name.startsWith(service));
   }
@@ -67,7 +78,7 @@ export class Installation {
     const gateways = this.replicasOf('gateway').map(
       ({ address }) => new Client({ server: `${address}:7440`, tls: false, apiKey: adminKey, patienceMs: 0 }),
     );
-    const [operator] = gateways as [Client];
+    const operator = new Client({ server: gateways[0]?.server, tls: false, apiKey: adminKey });
     for (const tenant of TENANTS) {
       const { secret } = await operator.keys.create('client', { tenant, roles: ['admin'] });
       this.clients.set(

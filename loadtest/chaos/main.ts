@@ -9,7 +9,7 @@ import { findNatsServer } from '#app/cli/embedded/find-nats-server.js';
 import { collect, whole } from '#app/cli/option-parsers.js';
 import { messageOf } from '#lib/platform/errors.js';
 import { findPostgresBin } from '../../test/support/postgres-programs.js';
-import { FAULT_KINDS, type ChaosOptions } from './options.js';
+import { AS_NOBODY, FAULT_KINDS, type ChaosOptions } from './options.js';
 
 const given = new Command('npm run chaos --')
   .description('Runs a whole installation under load and seeded faults, and checks that nothing is lost or repeated.')
@@ -39,13 +39,18 @@ const namespaces = [
   ...(process.getuid?.() === 0 ? [] : ['--map-root-user']),
   ...['--net', '--mount', '--pid', '--fork', '--kill-child', '--mount-proc'],
 ];
-const trial = spawnSync('unshare', [...namespaces, 'ip', 'link', 'add', 'type', 'veth'], {
-  env,
-  encoding: 'utf8',
-});
-if (trial.status !== 0) {
-  const cause = trial.error?.message ?? trial.stderr.trim();
-  refuse('setup_failed', `chaos needs Linux with unshare and iproute2, and root or user namespaces: ${cause}`);
+const NEEDS: readonly (readonly [string, string])[] = [
+  ['Linux with unshare of util-linux, and root or the right to make user namespaces', 'true'],
+  ['iproute2, and a kernel with veth and routing rules', 'ip link add type veth && ip rule add blackhole'],
+  ['to mount and to route inside its namespaces', 'mount -t tmpfs none /run && echo 1 >/proc/sys/net/ipv4/ip_forward'],
+  ['user namespaces, and an unshare with --map-user, to run Postgres', `unshare ${AS_NOBODY.join(' ')} true`],
+];
+for (const [need, script] of NEEDS) {
+  const { status, error, stderr } = spawnSync('unshare', [...namespaces, 'sh', '-c', script], {
+    env,
+    encoding: 'utf8',
+  });
+  if (status !== 0) refuse('setup_failed', `chaos needs ${need}: ${error?.message ?? stderr.trim()}`);
 }
 
 const options: ChaosOptions = {

@@ -1,6 +1,7 @@
 export const FAULT_KINDS = [
   'kill-manager',
   'stop-manager',
+  'kill-worker',
   'kill-service',
   'kill-broker',
   'kill-database',
@@ -14,6 +15,9 @@ export const FAULT_KINDS = [
 ] as const;
 
 export type FaultKind = (typeof FAULT_KINDS)[number];
+
+/** For `unshare`. Postgres refuses root, so it is shown another user. */
+export const AS_NOBODY = ['--user', '--map-user=65534', '--map-group=65534'];
 
 export interface ChaosOptions {
   readonly seed: number;

@@ -1,12 +1,12 @@
+import { pick, seeded, shuffled, type Random } from '#lib/beliefs/random.js';
 import { sleep, systemClock, within } from '#lib/platform/clock.js';
 import { messageOf } from '#lib/platform/errors.js';
 import { Signal } from '#lib/platform/signal.js';
 import { times } from '../../test/support/lanes.js';
-import type { BankCall } from './bank.js';
+import type { Bank } from './bank.js';
 import { lookUp, play } from './cases.js';
-import type { Evidence } from './checker.js';
+import { RESUME_WITHIN_MS, type Evidence } from './checker.js';
 import { Clients } from './clients.js';
-import { Dice } from './dice.js';
 import { Faults } from './faults.js';
 import { CASE_KINDS, type Case, type Fault, type Found } from './history.js';
 import { TENANTS, type Installation } from './installation.js';
@@ -26,25 +26,25 @@ export class Trial {
   private readonly over = new AbortController();
   private readonly calm = new Signal();
   private readonly caseEnded = new Signal();
-  private readonly clients: ReadonlyMap<string, Clients>;
+  private clients: ReadonlyMap<string, Clients> = new Map();
   private open = 0;
 
   constructor(
     private readonly options: ChaosOptions,
     private readonly installation: Installation,
-    private readonly bank: readonly BankCall[],
-  ) {
-    this.clients = this.clientsUntil(this.over.signal);
-  }
+    private readonly bank: Bank,
+  ) {}
 
-  /** It rejects if the installation does not recover from a fault. */
+  /** It rejects if the installation does not start, or recover from a fault. */
   async run(): Promise<Evidence> {
-    const dice = new Dice(`cases ${this.options.seed}`);
+    await this.installation.start();
+    this.clients = this.clientsUntil(this.over.signal);
+    const random = seeded('cases', this.options.seed);
     let breaking = true;
     const broken = this.breakThings().finally(() => (breaking = false));
     const loaded = (async (): Promise<void> => {
       while (breaking || this.cases.length < this.options.runs) {
-        if (this.open < MOST_OPEN) this.begin(dice);
+        if (this.open < MOST_OPEN) this.begin(random);
         else if (!breaking && !(await this.progress())) return;
         await sleep(systemClock, breaking ? CASE_EVERY_MS : CASE_EVERY_MS / 5);
       }
@@ -55,17 +55,22 @@ export class Trial {
     while (this.open > 0 && (await this.progress()));
     clearInterval(calming);
     this.over.abort();
-    return { cases: this.cases, found: await this.readBack(), calls: this.bank, faults: this.faults };
+    const { cases, faults, bank, installation } = this;
+    return { cases, found: await this.readBack(), calls: bank.calls, faults, routes: installation.routes };
   }
 
-  private begin(dice: Dice): void {
+  private begin(random: Random): void {
     const number = this.cases.length;
-    const [kind, tenant, key] = [dice.pick(CASE_KINDS), dice.pick([TENANTS[0], ...TENANTS]), `case-${number}`];
+    const [kind, tenant, key] = [pick(CASE_KINDS, random), pick([TENANTS[0], ...TENANTS], random), `case-${number}`];
     const ref = kind === 'refund' ? `order-${tenant}-${Math.floor(number / 30)}` : key;
-    const each: Case = { kind, tenant, key, ref, beganAtMs: Date.now(), acknowledged: [] };
+    const each: Case = { kind, tenant, key, ref, beganAtMs: Date.now(), acknowledged: [], unknowns: {} };
     this.cases.push(each);
     this.open++;
-    void play(each, { clients: this.clients.get(tenant) as Clients, bank: this.bank, calm: () => this.calm.next() })
+    void play(each, {
+      clients: this.clients.get(tenant) as Clients,
+      bank: this.bank.calls,
+      calm: () => this.calm.next(),
+    })
       .catch((error: unknown) => this.over.signal.aborted || (each.failure = messageOf(error)))
       .then(() => (this.open--, this.caseEnded.fire()));
   }
@@ -82,14 +87,17 @@ export class Trial {
   /** Every kind comes once before any comes again. */
   private async breakThings(): Promise<void> {
     const { seed, faults: wanted, kinds } = this.options;
-    const dice = new Dice(`faults ${seed}`);
-    const faults = new Faults(this.installation, dice, this.clients.get(TENANTS[0]) as Clients);
+    const random = seeded('faults', seed);
+    const faults = new Faults(this.installation, random, this.bank, this.clients.get(TENANTS[0]) as Clients);
     for (let round: FaultKind[] = []; this.faults.length < wanted;) {
+      if (round.length === 0) round = shuffled(kinds, random);
+      const kind = round.pop() as FaultKind;
+      // Only one that is timed waits for this, so the others may meet a rebuild.
+      if (kind in RESUME_WITHIN_MS) await faults.recovered();
       await sleep(systemClock, CALM_MS);
       this.calm.fire();
       await this.backlogCleared();
-      if (round.length === 0) round = dice.shuffled(kinds);
-      const fault = await faults.inject(round.pop() as FaultKind);
+      const fault = await faults.inject(kind);
       this.faults.push(fault);
       const resumed = fault.resumedInMs === undefined ? '' : `, resumed in ${fault.resumedInMs} ms`;
       const what = `${fault.kind} ${fault.hosts.length > 3 ? 'of all' : fault.hosts.join(', ')}`;
