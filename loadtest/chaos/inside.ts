@@ -10,6 +10,9 @@ import { Trial } from './trial.js';
 
 const SHOWN_VIOLATIONS = 50;
 
+// Neither unshare nor a namespace's first process heeds Ctrl-C or SIGTERM. This pipe closes however main.ts ends.
+process.stdin.on('end', () => process.exit(1)).resume();
+
 const options = JSON.parse(process.argv[2] ?? '') as ChaosOptions;
 const folder = mkdtempSync(join(options.dir, 'premise-chaos-'));
 console.error(`Seed ${options.seed}. The stores and logs are in ${folder}`);

@@ -1,5 +1,5 @@
 // `npm run chaos`. It finds its programs, and then runs inside namespaces that end with it. docs/chaos.md has the method.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
@@ -70,4 +70,6 @@ const options: ChaosOptions = {
     ),
 };
 const inside = [process.execPath, fileURLToPath(new URL('inside.js', import.meta.url)), JSON.stringify(options)];
-process.exit(spawnSync('unshare', [...namespaces, ...inside], { env, stdio: 'inherit' }).status ?? 1);
+spawn('unshare', [...namespaces, ...inside], { env, stdio: ['pipe', 'inherit', 'inherit'] }).on('exit', (status) =>
+  process.exit(status ?? 1),
+);
