@@ -48,6 +48,7 @@ export interface OpenAttempt extends Pending {
 export interface Wish {
   readonly address: Address;
   readonly subject: string;
+  readonly holder: string;
   /** Kept off the queue for it. */
   kept: OpenAttempt | undefined;
 }
@@ -84,16 +85,20 @@ export class Dispatcher {
     return open?.offer.attempt === attempt ? open : undefined;
   }
 
-  heldBy(address: Address, holder: string): OpenAttempt | undefined {
-    for (const open of this.runs.get(addressKey(address))?.values() ?? []) if (open.holder === holder) return open;
+  /** The run's attempt that is kept for a holder, or held by it. */
+  meantFor(address: Address, holder: string): OpenAttempt | undefined {
+    const key = addressKey(address);
+    const wish = this.wishes.get(key);
+    if (wish?.holder === holder) return wish.kept;
+    for (const open of this.runs.get(key)?.values() ?? []) if (open.holder === holder) return open;
     return undefined;
   }
 
   /** Keeps the run's next attempt in the same lane off the queue, until `endWish`. A run has one wish at a time. */
-  wish({ address, subject }: OpenAttempt): Wish | undefined {
+  wish({ address, subject }: OpenAttempt, holder: string): Wish | undefined {
     const key = addressKey(address);
     if (this.wishes.has(key)) return undefined;
-    const wish = { address, subject, kept: undefined };
+    const wish = { address, subject, holder, kept: undefined };
     this.wishes.set(key, wish);
     return wish;
   }

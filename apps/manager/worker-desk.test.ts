@@ -78,12 +78,13 @@ describe('the order that follows a report', () => {
     expect(seen).toEqual(['low', 'high', 'low', 'low']);
   });
 
-  it('is given again with a repeated report, and to no other holder', async () => {
+  it.each(['after', 'during'])('is given again with a repeat %s the report, and to no other holder', async (when) => {
     const { cluster, submit, play } = stage({ workers: 0 });
     const address = { tenant: 'north', id: 'a' };
-    const ask = async (fields: Partial<WorkerRequest>) => {
-      const request = WorkerRequest.create({ order: 1, attempt: 1, holder: 'w.1', ...fields });
-      return (await cluster.call(address, (owner) => owner.work(address, request))).reply;
+    const ask = async (...requests: Partial<WorkerRequest>[]) => {
+      const sent = requests.map((fields) => WorkerRequest.create({ order: 1, attempt: 1, holder: 'w.1', ...fields }));
+      const answers = await cluster.call(address, (owner) => Promise.all(sent.map((it) => owner.work(address, it))));
+      return answers.map(({ reply }) => reply);
     };
     const claim = { $case: 'claim', value: {} } as const;
     const value = Report.create({ terminalReason: TerminalReason.COMPLETED, artifact: Buffer.from('1') });
@@ -91,8 +92,10 @@ describe('the order that follows a report', () => {
     await play(async () => {
       await submit('a', times(2, 'look'));
       await ask({ request: claim });
-      const report = () => ask({ request: { $case: 'report', value }, nextHolder: 'w.2' });
-      replies.push(await report(), await report(), await ask({ order: 2, holder: 'x.1', request: claim }));
+      const report = { request: { $case: 'report', value }, nextHolder: 'w.2' } as const;
+      if (when === 'during') replies.push(...(await ask(report, report)));
+      else replies.push(...(await ask(report)), ...(await ask(report)));
+      replies.push(...(await ask({ order: 2, holder: 'x.1', request: claim })));
       await cluster.call(address, (owner) => owner.cancel(address));
     });
     expect(replies[0]).toMatchObject({ value: { next: { order: 2, attempt: 1, assignment: expect.anything() } } });

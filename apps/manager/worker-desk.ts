@@ -60,12 +60,12 @@ export class WorkerDesk {
   ): Promise<WorkerReply> {
     const { nextHolder: holder } = request;
     checkId('a holder', holder);
-    const wish = open?.holder === request.holder ? this.dispatcher.wish(open) : undefined;
+    const wish = open?.holder === request.holder ? this.dispatcher.wish(open, holder) : undefined;
     try {
       const answer = await this.decide(address, request, open);
       if (answer.reply?.$case !== 'acknowledged') return answer;
-      // Without a wish this may be a repeat, whose first answer was lost.
-      const next = wish ? wish.kept : open ? undefined : this.dispatcher.heldBy(address, holder);
+      // Without a wish this may be a repeat, whose first copy may still be under way, with nobody to hear its answer.
+      const next = wish ? wish.kept : this.dispatcher.meantFor(address, holder);
       if (!next) return answer;
       const { order, attempt } = next.offer;
       const { reply } = await this.claim(address, { order, attempt, holder, request: CLAIM, nextHolder: '' });
