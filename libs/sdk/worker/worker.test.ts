@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { EffectOutcome } from '#lib/contracts/generated/premise/v1/worker.js';
+import { Assignment, EffectOutcome } from '#lib/contracts/generated/premise/v1/worker.js';
 import { limits } from '#lib/contracts/limits.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import { specialist, tool, WorkError, type ToolContext } from '../definitions.js';
@@ -222,6 +222,20 @@ describe('a worker that drains', () => {
     expect(await outcome).toBe('suspended');
     expect(bench.sent('suspend')).toEqual([{ resumeAtMs: 0, awaits: false, usage: { tokens: 2, microUsd: 0 } }]);
     expect(bench.sent('report')).toEqual([]);
+  });
+
+  it('hands back an order that comes with an answer after the grace, and does not start it', async () => {
+    let runs = 0;
+    const bench = benchFor(() => (++runs === 1 ? 1 : never()));
+    const assignment = Assignment.fromPartial({
+      heartbeatIntervalMs: HEARTBEAT_MS,
+      order: { input: Buffer.from('{}'), timeoutMs: 60_000 },
+    });
+    bench.script.report = () =>
+      bench.sleep(100).then(() => ({ $case: 'acknowledged', value: { next: { order: 2, attempt: 1, assignment } } }));
+    void bench.offer();
+    await drain(bench, 0);
+    expect([runs, kinds(bench)]).toEqual([1, ['claim', 'report', 'suspend']]);
   });
 
   it('stays a moment for the outcome of an effect that is under way', async () => {

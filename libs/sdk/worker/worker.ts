@@ -21,6 +21,7 @@ import { attemptSpanOf, noteEnding } from './spans.js';
 const FAREWELL_MS = 3_000;
 /** How long a slot may go from one order of a run to the next, before it takes its turn at the queue again. */
 export const SLICE_MS = 250;
+const STOPPING: Ending = { kind: 'suspended', why: 'its worker is stopping', resumeAtMs: 0 };
 
 export interface WorkerOptions {
   readonly catalog: WorkerCatalog;
@@ -53,6 +54,7 @@ export class Worker {
   private readonly abandoned = new AbortController();
   private readonly finished = new Signal();
   private claims = 0;
+  private pastGrace = false;
   /** Attempts that have ended while an effect of theirs has no recorded outcome yet. */
   private stragglers = 0;
 
@@ -95,9 +97,8 @@ export class Worker {
     const { clock } = this.options;
     this.draining.abort();
     await within(clock, graceMs, this.idle(), () => undefined);
-    for (const attempt of this.attempts.values()) {
-      attempt.end({ kind: 'suspended', why: 'its worker is stopping', resumeAtMs: 0 });
-    }
+    this.pastGrace = true;
+    for (const attempt of this.attempts.values()) attempt.end(STOPPING);
     await within(clock, FAREWELL_MS, this.idle(), () => undefined);
     this.abandoned.abort();
   }
@@ -113,6 +114,7 @@ export class Worker {
   private begin(offer: Offer, holder: string, confirmedAtMs?: number): Attempt {
     const attempt = new Attempt(this.link, this.options.clock, offer, holder, this.abandoned.signal, confirmedAtMs);
     this.attempts.set(keyOf(offer), attempt);
+    if (this.pastGrace) attempt.end(STOPPING);
     return attempt;
   }
 
