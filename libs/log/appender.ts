@@ -101,7 +101,7 @@ export class Appender {
     }
     // Not at once: the input that came with the answer may bring more commits for the same message.
     this.draining = this.queue.length > 0;
-    if (this.draining) this.env.clock.soon(() => void this.drain());
+    if (this.draining) this.env.clock.soon(() => void (this.idle = this.drain()));
   }
 
   /** As many as fit in one message, all of one format level. */

@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Batch } from '#lib/contracts/generated/premise/v1/log.js';
 import { startNats } from '#test/support/nats.js';
+import { Appender } from './appender.js';
 import { FORMAT_LEVEL } from './format.js';
 import { MemoryRegisters } from './in-memory/memory-stores.js';
 import { Leases } from './leases.js';
@@ -84,6 +85,23 @@ describe('a replica that leaves', () => {
 
     await term.close();
     expect(await index.checkpoint(0)).toBe((await node.service.env.stream(0).last())?.sequence);
+  });
+
+  it('waits for an append that followed another without a pause', async () => {
+    const { env } = (await new LedgerCluster(nats(), postgres()).open()).service;
+    const stream = env.stream(0);
+    const appender = new Appender(env, 0, stream, { appended: () => undefined, failed: () => undefined });
+    const append = stream.append.bind(stream);
+    const storedWhenIdle = new Promise((resolve) => {
+      vi.spyOn(stream, 'append').mockImplementation(async (bytes, sequence) => {
+        await Promise.resolve();
+        if (sequence === 0) void appender.barrier();
+        else resolve(appender.idle.then(() => appender.sequence));
+        return append(bytes, sequence);
+      });
+    });
+    await appender.barrier();
+    expect(await storedWhenIdle).toBe(2);
   });
 
   it('gives back a lease that it was just taking', async () => {
