@@ -38,7 +38,7 @@ export async function measureLoaded(
   const catchUpMs = await caughtUp?.();
   const steps = loaded.runs * workload.steps;
   return {
-    stepsPerSecond: Math.round(steps / loaded.seconds),
+    stepsPerSecond: Math.round(steps / (loaded.seconds + (catchUpMs ?? 0) / 1_000)),
     medianRunMs: rounded(loaded.medianMs),
     p99RunMs: rounded(loaded.p99Ms),
     projectionCatchUpMs: catchUpMs && rounded(catchUpMs),

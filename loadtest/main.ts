@@ -1,5 +1,5 @@
 // `npm run loadtest`. docs/benchmarks.md has the methods.
-import { chmod, mkdtemp, rm } from 'node:fs/promises';
+import { chmod, mkdtemp, rm, statfs } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
@@ -10,6 +10,13 @@ import type { Options } from './bench.js';
 import { CONTENDERS } from './comparison/contenders.js';
 import { testRuns } from './runs.js';
 import { TESTS, type Test } from './tests.js';
+
+/** Linux's number for that file system. */
+const TMPFS = 0x01021994;
+
+async function isInMemory(folder: string): Promise<boolean> {
+  return (await statfs(folder).catch(() => undefined))?.type === TMPFS;
+}
 
 function optionOf({ flag, about, size }: Test): Option {
   const option = new Option(size ? `--${flag} [n]` : `--${flag}`, about).helpGroup('Other tests, one at a time:');
@@ -33,9 +40,9 @@ const command = new Command('npm run loadtest --')
   .option('--rate <n>', 'with --open-loop, runs a second; repeatable (default: 25, doubled up to 800)', collectRate)
   .option('--long <n>', 'with --flat, the steps of the long run; 0 leaves it out', whole(0, 10_000), 10_000)
   .option('--stored <n>', 'with --flat, the steps in the full store; 0 leaves it out', whole(0, 1e9), 1_000_000)
-  .option('--partitions <n>', "with --shares, those of the log (default: Premise's own)", whole(1, 256))
+  .option('--partitions <n>', "with --shares, those of the log (default: the chart's 16)", whole(1, 256))
   .option('--keep <dir>', 'with --memory, keep the vectors and the stores there, so that another run loads nothing')
-  .option('--dir <dir>', 'where to keep the stores meanwhile; it should be on a real disk', tmpdir())
+  .option('--dir <dir>', 'where to keep the stores meanwhile, on a disk', (await isInMemory(tmpdir())) ? '/var/tmp' : tmpdir())
   .option('--profile <dir>', 'write a CPU profile of each service there')
   .option('--json', 'print one line of JSON')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2));
@@ -49,6 +56,8 @@ if (options.long > 0 && options.long < 100) command.error('error: --long must be
 if (options.long === 0 && options.stored === 0) command.error('error: --long and --stored cannot both be 0');
 const stray = options.only?.find((name) => !names.includes(name));
 if (stray !== undefined) command.error(`error: "${stray}" is not one of ${names.join(', ')}`);
+
+if (await isInMemory(options.dir)) command.error(`error: ${options.dir} is in memory, where fsync is free; give --dir on a disk`);
 
 const signal = stopSignal();
 const folder = await mkdtemp(join(resolve(options.dir), 'premise-loadtest-')).catch((error: unknown) =>

@@ -8,6 +8,7 @@ import type { System } from './system.js';
 import { rounded, Workload } from './workload.js';
 
 const MOST_PERCENT = 25;
+const CHART_PARTITIONS = 16;
 /** For each kind of replica, the counter of the steps that it has done. */
 const COUNTERS = { manager: 'premise_results_accepted_total', worker: 'premise_worker_attempts_total' } as const;
 type Kind = keyof typeof COUNTERS;
@@ -28,7 +29,7 @@ async function counts(system: System, kind: Kind): Promise<number[]> {
 
 export function testShares(bench: Bench, most: number): Promise<Outcome> {
   const { concurrency, steps, seconds = DEFAULT_SECONDS, signal } = bench;
-  const env = bench.partitions ? { PREMISE_PARTITIONS: String(bench.partitions) } : {};
+  const env = { PREMISE_PARTITIONS: String(bench.partitions ?? CHART_PARTITIONS) };
   return withPremise(bench, { env }, async ({ system, client }) => {
     const workload = new Workload(client, steps);
     const partitions = (await system.metric('premise_log_partitions')).manager;

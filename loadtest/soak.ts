@@ -13,6 +13,7 @@ const SAMPLES = 240;
 const LEVEL_SHARE = 0.1;
 /** A small process may move by this much, whatever its share. */
 const LEVEL_MIB = 10;
+const MOST_CPU_RATIO = 1.25;
 
 interface Sample {
   readonly second: number;
@@ -48,6 +49,11 @@ function levelOf([, second, , last]: readonly Quarter[]): Target[] {
     const mostMiB = Math.max(LEVEL_MIB, LEVEL_SHARE * earlyMiB);
     return atMost(`MiB that ${name} grew from the second quarter to the last`, grownMiB, mostMiB);
   });
+}
+
+function steadinessOf([, second, , last]: readonly Quarter[]): Target {
+  const ratio = (last?.cpuMicrosecondsPerStep ?? NaN) / (second?.cpuMicrosecondsPerStep ?? NaN);
+  return atMost("A step's CPU in the last quarter, in times that in the second", ratio, MOST_CPU_RATIO);
 }
 
 export function testSoak(bench: Bench): Promise<Outcome> {
@@ -86,7 +92,7 @@ export function testSoak(bench: Bench): Promise<Outcome> {
         costTable(cost),
         storedLine(storedBytesPerRun),
       ],
-      [...levelOf(quarters), keptUp(await load)],
+      [...levelOf(quarters), steadinessOf(quarters), keptUp(await load)],
     );
   });
 }

@@ -50,7 +50,7 @@ export interface SystemOptions {
   readonly dataDir: string;
   /** Started in this order, before the gateway. */
   readonly services: readonly ServiceName[];
-  /** Over the process's own. */
+  /** The services have no other settings of Premise's. */
   readonly env?: NodeJS.ProcessEnv;
   readonly postgres?: PostgresOptions;
   /** Each service writes a CPU profile there when it stops. */
@@ -63,14 +63,18 @@ export function startSystem({ dataDir, profileDir, ...options }: SystemOptions):
     const postgres = bin === undefined ? undefined : await createPostgresServer(bin, options.postgres);
     teardown.add(() => postgres?.stop());
     await postgres?.start();
+    if (!postgres) console.error('warning: there is no Postgres server, so these figures are those of PGlite');
     const inherited = { ...process.env, PREMISE_NATS_URL: '', PREMISE_POSTGRES_URL: postgres?.url };
-    const onWarning = (message: string): void => console.error(`warning: ${message}`);
+    // The one warning of a new store is that its nats-server cannot fsync.
+    const onWarning = (message: string): never => {
+      throw new Error(message);
+    };
     const stores = await startInfrastructure({ dataDir, env: inherited, onProgress: console.error, onWarning });
     teardown.add(() => stores.stop());
 
     const grpcPort = await freePort();
     const env = {
-      ...inherited,
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^PREMISE_(?!CACHE_DIR$)/.test(name))),
       PREMISE_NATS_URL: stores.natsUrl,
       PREMISE_POSTGRES_URL: stores.postgresUrl,
       PREMISE_MASTER_KEY: stores.masterKey,

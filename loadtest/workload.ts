@@ -89,7 +89,7 @@ export function bareFsyncMs(path: string): number {
 }
 
 export function quantile(values: readonly number[], fraction: number): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(fraction * (values.length - 1))] ?? NaN;
+  return values.toSorted((a, b) => a - b)[Math.max(0, Math.ceil(fraction * values.length) - 1)] ?? NaN;
 }
 
 /** Of an even number of values, the mean of the middle two. */

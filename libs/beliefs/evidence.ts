@@ -178,7 +178,7 @@ export function* retract(turn: Turn, { ids, reporter, withdrawn }: RetractEviden
   const chosen: [RetractionCause, number[]][] = [
     [RetractionCause.BY_ID, named],
     [RetractionCause.BY_REPORTER, state.byReporter.get(reporter) ?? []],
-    [RetractionCause.CITATION_WITHDRAWN, withdrawn.flatMap((citation) => citersOf(state, citation))],
+    [RetractionCause.CITATION_WITHDRAWN, withdrawn.flatMap((citation) => citingUpTo(state, citation))],
   ];
   const before = state.unretracted;
   for (const [cause, all] of chosen) {
@@ -189,7 +189,8 @@ export function* retract(turn: Turn, { ids, reporter, withdrawn }: RetractEviden
   return before - state.unretracted;
 }
 
-function citersOf(state: WorkspaceState, withdrawn: Citation): number[] {
+/** The evidence that cites this version or an earlier one. Version 0 stands for all. */
+function citingUpTo(state: WorkspaceState, withdrawn: Citation): number[] {
   const key = citedKey(withdrawn);
   const isWithdrawn = (cited: Citation): boolean =>
     citedKey(cited) === key && (withdrawn.version === 0 || cited.version <= withdrawn.version);

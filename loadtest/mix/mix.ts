@@ -5,7 +5,7 @@ import { startScriptedServer } from '#lib/agents/scripted/index.js';
 import { messageOf } from '#lib/platform/errors.js';
 import { startEmbeddingServer } from '../../test/support/embedding-server.js';
 import { times } from '../../test/support/lanes.js';
-import { atMost, judged, type Bench, type Outcome } from '../bench.js';
+import { atLeast, atMost, judged, type Bench, type Outcome } from '../bench.js';
 import { costBetween, costTable, total } from '../cost.js';
 import { keptUp, withPremise, type Premise } from '../premise.js';
 import { mapValues } from '../processes.js';
@@ -16,6 +16,8 @@ import { answerLetter, rememberCustomers, reply, STEPS } from './letters.js';
 
 const WARM_UP_RUNS = 200;
 const SAMPLE_MS = 2_000;
+/** The first runs may end before the last are taken. */
+const OPEN_SHARE = 0.9;
 const SHOWN_FAILURES = 5;
 
 async function measure(premise: Premise, { rounds = 1, signal }: Bench, inFlight: number): Promise<Outcome> {
@@ -41,12 +43,16 @@ async function measure(premise: Premise, { rounds = 1, signal }: Bench, inFlight
     ...{ timesMs, seconds: (performance.now() - beganAtMs) / 1_000 },
     catchUpMs: await caughtUp(),
   }));
-  const samples = await sampleDuring(load, SAMPLE_MS, usage);
+  let peakOpenRuns = 0;
+  const samples = await sampleDuring(load, SAMPLE_MS, async () => {
+    peakOpenRuns = Math.max(peakOpenRuns, await counted('premise_open_runs'));
+    return usage();
+  });
   const { timesMs, seconds, catchUpMs } = await load;
 
   const peakOf = (name: string): number => Math.round(Math.max(...samples.map((each) => each[name]?.memoryMiB ?? 0)));
   const figures = {
-    ...{ inFlight, runs, steps: STEPS, runsPerSecond: rounded(runs / seconds) },
+    ...{ inFlight, peakOpenRuns, runs, steps: STEPS, runsPerSecond: rounded(runs / seconds) },
     ...{ p50Ms: rounded(quantile(timesMs, 0.5)), p99Ms: rounded(quantile(timesMs, 0.99)) },
     ...costBetween(before, await usage(), runs * STEPS),
     memoryMiB: mapValues(before, (_, name) => peakOf(name)),
@@ -57,13 +63,14 @@ async function measure(premise: Premise, { rounds = 1, signal }: Bench, inFlight
   const summary = table([
     [`${runs} runs of ${STEPS} steps, ${inFlight} at a time`, `${figures.runsPerSecond} runs/s`],
     ['  each run', `${figures.p50Ms} ms median, ${figures.p99Ms} ms at p99`],
+    ['  open at once, at the most', `${peakOpenRuns}`],
     ['  attempts that were lost', `${figures.attemptsLost}`],
   ]);
   const costs = `${costTable(figures)}\nMemory is at its peak. The client includes the scripted models.`;
   return judged(
     figures,
     [summary, costs, storedLine(figures.storedBytesPerRun), ...figures.failures],
-    [atMost('Runs that failed or were wrong', failures.length, 0), keptUp(catchUpMs)],
+    [atMost('Runs that failed or were wrong', failures.length, 0), atLeast('Runs that were open at once', peakOpenRuns, Math.floor(OPEN_SHARE * inFlight)), keptUp(catchUpMs)],
   );
 }
 

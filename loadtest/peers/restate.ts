@@ -6,6 +6,7 @@ import type { Host, Peer } from './host.js';
 import type { counter } from './restate-services.js';
 import { script } from './script.js';
 
+const PARTITIONS = 4;
 const INGRESS = 'http://127.0.0.1:8080';
 const ADMIN = 'http://127.0.0.1:9070';
 
@@ -29,7 +30,7 @@ export const start: Peer = async (host) => {
   const command = [
     createRequire(import.meta.url).resolve(program),
     ...['--base-dir', host.folder, '--listen-mode', 'tcp', '--bind-ip', '127.0.0.1', '--advertised-host', '127.0.0.1'],
-    ...['--log-filter', 'warn'],
+    ...['--log-filter', 'warn', '--default-num-partitions', process.env.TRY_PARTITIONS ?? String(PARTITIONS)],
   ];
   await host.start('server', command, /./, { RESTATE_DISABLE_TELEMETRY: 'true' });
   await untilAnswered(`${ADMIN}/health`);

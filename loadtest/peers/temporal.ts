@@ -15,6 +15,8 @@ export const start: Peer = async (host) => {
     ...['--db-filename', join(host.folder, 'temporal.db')],
     // SQLite's fastest mode in which each commit is fsynced.
     ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=FULL'],
+    // The answer to a workflow's task then carries its next activity.
+    ...['--dynamic-config-value', 'system.enableActivityEagerExecution=true'],
   ];
   await host.start('server', command, /Server: +\S+:7233/, { TEMPORAL_VERSION_CHECK_DISABLED: '1' });
   await host.start('worker', script('temporal-worker', ADDRESS, TASK_QUEUE), /^ready$/);

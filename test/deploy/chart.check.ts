@@ -126,6 +126,15 @@ it("gives a user's pool its own secrets, and a way to the gateway and its hosts 
   expect(podSelector.matchLabels).toMatchObject(natsValues.global.labels);
 });
 
+it('admits to its own Postgres only the pods that have its address', async () => {
+  const { resources } = await render();
+  const { podSelector, ingress } = find(resources, 'NetworkPolicy', 'premise-postgres').spec;
+  expect(podSelector.matchLabels).toEqual({
+    'cnpg.io/cluster': find(resources, 'Cluster', 'premise-postgres').metadata.name,
+  });
+  expect(ingress[1].from[0].podSelector.matchExpressions[0].values).toEqual(['belief', 'manager', 'memory', 'migrate']);
+});
+
 it.for([
   ['manager.replica=3', /replica/],
   ['partitions=0', /partitions/],

@@ -2,6 +2,7 @@
 {{- $policy := .Values.networkPolicy }}
 {{- $components := merge (include "premise.components" . | fromYaml) (include "premise.jobs" . | fromYaml) }}
 {{- $onNats := list }}
+{{- $onPostgres := list }}
 {{- $natsPorts := list }}
 {{- range .Values.nats.servers }}{{ $natsPorts = append $natsPorts (dict "port" (regexFind "[0-9]+$" . | int)) | uniq }}{{ end }}
 {{- range $name, $c := $components }}
@@ -53,6 +54,7 @@ spec:
     {{- end }}
     {{- end }}
     {{- if include "premise.keepsLog" $c }}
+    {{- $onPostgres = append $onPostgres $name }}
     - ports: [{ port: {{ int $.Values.postgres.port }} }]
     {{- end }}
     {{- range uniq $named }}
@@ -93,4 +95,30 @@ spec:
     - from: {{ toJson . }}
       ports: [{ port: 7777 }]
     {{- end }}
+{{- if not .Values.postgres.urlSecret.name }}
+{{- $cluster := dict "matchLabels" (dict "cnpg.io/cluster" (printf "%s-postgres" (include "premise.name" .))) | toJson }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {{- include "premise.metadata" (list . "postgres") | nindent 2 }}
+spec:
+  podSelector: {{ $cluster }}
+  policyTypes: [Ingress]
+  ingress:
+    - from: [{ podSelector: {{ $cluster }} }]
+    - from:
+        - podSelector:
+            matchLabels: {{- include "premise.selector" . | nindent 14 }}
+            matchExpressions:
+              - { key: app.kubernetes.io/component, operator: In, values: {{ toJson $onPostgres }} }
+      ports: [{ port: 5432 }]
+    - from:
+        - namespaceSelector: {}
+          podSelector: { matchLabels: { app.kubernetes.io/name: cloudnative-pg } }
+      ports: [{ port: 5432 }, { port: 8000 }]
+    {{- with $policy.monitoringFrom }}
+    - from: {{ toJson . }}
+      ports: [{ port: 9187 }]
+    {{- end }}
+{{- end }}
 {{- end }}
