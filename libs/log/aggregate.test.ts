@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import type { Aggregate } from './aggregate.js';
+import { BUNDLED_CONTENT_BYTES } from './format.js';
 import { ledger, type Ledger } from './testing/ledger.js';
 import { Simulation } from './testing/simulation.js';
 
@@ -25,4 +26,29 @@ it('an aggregate that is never idle keeps only the content that is in use', asyn
   });
   await sim.run(0);
   expect(seen.size).toBe(1);
+});
+
+it.each([
+  ['small', ['one', '', 'three']],
+  ['small around larger', ['one', 'x'.repeat(BUNDLED_CONTENT_BYTES + 1), 'y'.repeat(BUNDLED_CONTENT_BYTES)]],
+  ['small after an object, and after one that is no longer in use', ['old', 'x'.repeat(100_000), 'two', 'three']],
+])('the contents of one commit are loaded as they were stored: %s', async (_sizes, notes) => {
+  const sim = new Simulation({ seed: 1, replicas: 1, decider: ledger, own: () => ({ loaded() {}, committed() {} }) });
+  const address = { tenant: 'north', id: 'cold' };
+  const seen: { reading: unknown; texts: string[] }[] = [];
+  const look = () =>
+    sim.call(address, (partition) =>
+      partition.read(address, (state, reading) => {
+        seen.push({ reading, texts: state.notes.map((id) => Buffer.from(reading.read(id)).toString()) });
+      }),
+    );
+  sim.spawn(async () => {
+    await sim.call(address, (partition) => partition.execute(address, { type: 'deposit', amount: 1, notes }));
+    await look();
+    await sim.sleep(60_000);
+    await look();
+  });
+  await sim.run(0);
+  expect(seen[1]?.reading).not.toBe(seen[0]?.reading);
+  expect(seen[1]?.texts).toEqual(notes.slice(-3));
 });

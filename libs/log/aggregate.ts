@@ -1,16 +1,17 @@
 import { encode } from '#lib/contracts/codec.js';
-import type { ContentId, Decision, SealingKey } from '#lib/contracts/decision.js';
-import { Commit, type Content, type Receipt } from '#lib/contracts/generated/premise/v1/log.js';
+import type { ContentId } from '#lib/contracts/decision.js';
+import { Commit, type Receipt } from '#lib/contracts/generated/premise/v1/log.js';
 import { utf8 } from '#lib/contracts/text.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import type { Address, CommandIdentity, Model, Reading } from './decider.js';
+import { Draft, storedSize } from './draft.js';
 import type { Environment } from './environment.js';
-import { contentId, INLINE_CONTENT_BYTES, readable } from './format.js';
+import { readable } from './format.js';
 import { erasedError, gapError } from './history.js';
 import type { ContentKey } from './key-ring.js';
-import { prepareUpload, type Upload } from './objects.js';
+import type { Upload } from './objects.js';
 import type { StoredCommit } from './ports.js';
-import { keyedDigest, seal } from './seal.js';
+import { keyedDigest } from './seal.js';
 import { writeSnapshot, type Image, type RememberedCommand } from './snapshot.js';
 
 /** Content is let go of only once this much has been stored, so that most aggregates never pay for it. */
@@ -105,7 +106,7 @@ export class Aggregate<M extends Model> implements Reading {
       );
       this.image.lastEvent++;
     }
-    for (const content of commit.contents) if (!content.key) this.image.contentBytes += sealedSize(content);
+    for (const content of commit.contents) if (!content.key) this.image.contentBytes += storedSize(content);
     this.remember(commit.receipt);
     this.bytesSinceSnapshot += bytes.length;
   }
@@ -180,6 +181,7 @@ export class Aggregate<M extends Model> implements Reading {
       timeMs: draft.nowMs,
       events,
       contents: draft.contents,
+      bundle: draft.sealBundle(),
       receipt: identity && {
         commandId: identity.id,
         requestDigest: keyedDigest(this.secret(), identity.request),
@@ -229,71 +231,4 @@ export class Aggregate<M extends Model> implements Reading {
 
 export function rememberedCommand({ requestDigest, answer }: Receipt): RememberedCommand {
   return { digest: Buffer.from(requestDigest).toString('base64'), answer: utf8(answer) };
-}
-
-function sealedSize({ place }: Content): number {
-  return place?.$case === 'object' ? place.value.sizeBytes : (place?.value.length ?? 0);
-}
-
-/** A commit while it is being decided. */
-class Draft implements Decision {
-  readonly contents: Content[] = [];
-  readonly uploads: Upload[] = [];
-  readonly underOwnKeys = new Map<ContentId, Uint8Array>();
-  readonly firstEvent: number;
-
-  constructor(
-    private readonly aggregate: Pick<Aggregate<Model>, 'address' | 'image' | 'contents' | 'read'>,
-    private readonly secret: () => Uint8Array,
-    readonly nowMs: number,
-    readonly formatLevel: number,
-    readonly random: () => number,
-  ) {
-    this.firstEvent = aggregate.image.lastEvent + 1;
-  }
-
-  get eventCount(): number {
-    return this.aggregate.image.lastEvent;
-  }
-
-  get contentBytes(): number {
-    return this.aggregate.image.contentBytes;
-  }
-
-  read(id: ContentId): Uint8Array {
-    return this.aggregate.read(id);
-  }
-
-  store(content: Uint8Array, key?: SealingKey): ContentId {
-    const id = contentId(this.firstEvent, this.contents.length);
-    const sealed = seal(key?.secret ?? this.secret(), content);
-    const upload = content.length > INLINE_CONTENT_BYTES && prepareUpload(this.aggregate.address.tenant, sealed);
-    if (upload) this.uploads.push(upload);
-    this.contents.push({
-      key: key?.ref,
-      place: upload ? { $case: 'object', value: upload.object } : { $case: 'sealed', value: sealed },
-    });
-    if (key) {
-      this.underOwnKeys.set(id, content);
-      return id;
-    }
-    // A slice of a received message would keep the whole of that message in memory.
-    const isSlice = content.buffer.byteLength > content.length + Buffer.poolSize;
-    this.aggregate.contents.set(id, isSlice ? Buffer.from(content) : content);
-    this.aggregate.image.contentBytes += sealed.length;
-    return id;
-  }
-
-  digest(text: string): string {
-    return keyedDigest(this.secret(), `digest:${text}`).toString('hex');
-  }
-
-  /** Takes back content that no event came to name. */
-  discard(): void {
-    for (const [slot, content] of this.contents.entries()) {
-      if (content.key) continue;
-      this.aggregate.contents.delete(contentId(this.firstEvent, slot));
-      this.aggregate.image.contentBytes -= sealedSize(content);
-    }
-  }
 }

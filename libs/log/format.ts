@@ -7,6 +7,8 @@ import type { ObjectStore, StoredBatch, StoredCommit, StreamMessage } from './po
 /** The highest format level that this build reads. */
 export const FORMAT_LEVEL = 1;
 
+/** Up to this size, to seal content costs more than its length does, so a commit seals all such content together. */
+export const BUNDLED_CONTENT_BYTES = 4 * 1024;
 /** Content past this size goes to the object store. */
 export const INLINE_CONTENT_BYTES = 64 * 1024;
 /** A commit past this size goes to the object store. */

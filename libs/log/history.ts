@@ -1,14 +1,13 @@
 import type { ContentId } from '#lib/contracts/decision.js';
 import { within } from '#lib/platform/clock.js';
 import { hasCode, messageOf, PremiseError } from '#lib/platform/errors.js';
+import { contentOpener } from './content-opener.js';
 import type { Address, Model } from './decider.js';
 import type { Environment } from './environment.js';
 import { commitOfContent, contentId, lastEventOf } from './format.js';
 import type { ContentKey, KeyRing } from './key-ring.js';
-import { download } from './objects.js';
 import type { IndexedAggregate, ObjectStore, Selection, StoredCommit } from './ports.js';
 import type { Projector } from './projector.js';
-import { unseal } from './seal.js';
 import type { Tail } from './tail.js';
 
 /** Reads an aggregate's committed past: the index up to its own checkpoint, and the tail from there. */
@@ -71,13 +70,12 @@ export class History {
 
     const opened = new Map<ContentId, Uint8Array>();
     for (const { commit } of [...atHand, ...fetched]) {
+      const open = contentOpener(commit, this.env.objects);
       for (const [slot, { key: ownKey, place }] of commit.contents.entries()) {
         const id = contentId(commit.firstEvent, slot);
         if (!place || !wanted.delete(id)) continue;
         const { secret } = ownKey ? await this.env.keys.find(address.tenant, ownKey) : key;
-        if (!secret) continue;
-        const sealed = place.$case === 'sealed' ? place.value : await download(this.env.objects, place.value);
-        opened.set(id, unseal(secret, sealed));
+        if (secret) opened.set(id, await open(slot, secret));
       }
     }
     for (const id of wanted) throw gapError(address, commitOfContent(id));
@@ -120,11 +118,10 @@ export async function openForViews(
   objects: ObjectStore,
 ): Promise<Map<ContentId, Uint8Array>> {
   const opened = new Map<ContentId, Uint8Array>();
+  const open = contentOpener(commit, objects);
   for (const [slot, { key, place }] of commit.contents.entries()) {
     const secret = key && (await keys.find(commit.tenant, key)).secret;
-    if (!secret || !place) continue;
-    const sealed = place.$case === 'sealed' ? place.value : await download(objects, place.value);
-    opened.set(contentId(commit.firstEvent, slot), unseal(secret, sealed));
+    if (secret && place) opened.set(contentId(commit.firstEvent, slot), await open(slot, secret));
   }
   return opened;
 }

@@ -23,13 +23,13 @@ export async function aggregatesRevealing(cluster: Cluster, masterKey: Uint8Arra
     const keys = new Map<string, KeyRef | undefined>();
     const revealing = new Set<string>();
     for (const { body } of rows) {
-      const { tenant, aggregateId, key, contents } = Commit.decode(body);
+      const { tenant, aggregateId, key, contents, bundle } = Commit.decode(body);
       if (key) keys.set(aggregateId, key);
       if (body.includes(text)) revealing.add(aggregateId);
       for (const { key: own, place } of contents) {
         const { secret } = await ring.find(tenant, (own ?? keys.get(aggregateId))!);
-        if (secret && place?.$case === 'sealed' && Buffer.from(unseal(secret, place.value)).includes(text))
-          revealing.add(aggregateId);
+        const sealed = place?.$case === 'sealed' ? place.value : place?.$case === 'bundledBytes' && bundle;
+        if (secret && sealed && Buffer.from(unseal(secret, sealed)).includes(text)) revealing.add(aggregateId);
       }
     }
     return [...revealing].sort();

@@ -52,6 +52,8 @@ export interface Commit {
   stuck: boolean;
   /** Its key is destroyed and nothing will read it again, so the index keeps only this commit of it. */
   tombstone: boolean;
+  /** Its small contents under the aggregate's key, joined in their order and sealed as one. */
+  bundle: Uint8Array;
 }
 
 /** Lets a repeated command get its first answer. */
@@ -67,7 +69,9 @@ export interface Receipt {
 export interface Content {
   /** Absent when the key is the aggregate's own. */
   key: KeyRef | undefined;
-  place: { $case: "sealed"; value: Uint8Array } | { $case: "object"; value: StoredObject } | undefined;
+  place: { $case: "sealed"; value: Uint8Array } | { $case: "object"; value: StoredObject } | //
+  /** It is the next so many bytes of the commit's bundle. */
+  { $case: "bundledBytes"; value: number } | undefined;
 }
 
 export interface StoredObject {
@@ -283,6 +287,7 @@ function createBaseCommit(): Commit {
     busy: false,
     stuck: false,
     tombstone: false,
+    bundle: new Uint8Array(0),
   };
 }
 
@@ -323,6 +328,9 @@ export const Commit: MessageFns<Commit> = {
     }
     if (message.tombstone !== false) {
       writer.uint32(96).bool(message.tombstone);
+    }
+    if (message.bundle.length !== 0) {
+      writer.uint32(106).bytes(message.bundle);
     }
     return writer;
   },
@@ -436,6 +444,14 @@ export const Commit: MessageFns<Commit> = {
             message.tombstone = reader.bool();
             continue;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.bundle = reader.bytes();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -467,6 +483,7 @@ export const Commit: MessageFns<Commit> = {
     message.busy = object.busy ?? false;
     message.stuck = object.stuck ?? false;
     message.tombstone = object.tombstone ?? false;
+    message.bundle = object.bundle ?? new Uint8Array(0);
     return message;
   },
 };
@@ -566,6 +583,9 @@ export const Content: MessageFns<Content> = {
       case "object":
         StoredObject.encode(message.place.value, writer.uint32(26).fork()).join();
         break;
+      case "bundledBytes":
+        writer.uint32(32).uint32(message.place.value);
+        break;
     }
     return writer;
   },
@@ -607,6 +627,14 @@ export const Content: MessageFns<Content> = {
             message.place = { $case: "object", value: StoredObject.decode(reader, reader.uint32()) };
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.place = { $case: "bundledBytes", value: reader.uint32() };
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -635,6 +663,12 @@ export const Content: MessageFns<Content> = {
       case "object": {
         if (object.place?.value !== undefined && object.place?.value !== null) {
           message.place = { $case: "object", value: StoredObject.fromPartial(object.place.value) };
+        }
+        break;
+      }
+      case "bundledBytes": {
+        if (object.place?.value !== undefined && object.place?.value !== null) {
+          message.place = { $case: "bundledBytes", value: object.place.value };
         }
         break;
       }
