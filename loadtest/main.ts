@@ -42,7 +42,11 @@ const command = new Command('npm run loadtest --')
   .option('--stored <n>', 'with --flat, the steps in the full store; 0 leaves it out', whole(0, 1e9), 1_000_000)
   .option('--partitions <n>', "with --shares, those of the log (default: the chart's 16)", whole(1, 256))
   .option('--keep <dir>', 'with --memory, keep the vectors and the stores there, so that another run loads nothing')
-  .option('--dir <dir>', 'where to keep the stores meanwhile, on a disk', (await isInMemory(tmpdir())) ? '/var/tmp' : tmpdir())
+  .option(
+    '--dir <dir>',
+    'where to keep the stores meanwhile, on a disk',
+    (await isInMemory(tmpdir())) ? '/var/tmp' : tmpdir(),
+  )
   .option('--profile <dir>', 'write a CPU profile of each service there')
   .option('--json', 'print one line of JSON')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2));
@@ -57,7 +61,8 @@ if (options.long === 0 && options.stored === 0) command.error('error: --long and
 const stray = options.only?.find((name) => !names.includes(name));
 if (stray !== undefined) command.error(`error: "${stray}" is not one of ${names.join(', ')}`);
 
-if (await isInMemory(options.dir)) command.error(`error: ${options.dir} is in memory, where fsync is free; give --dir on a disk`);
+if (await isInMemory(options.dir))
+  command.error(`error: ${options.dir} is in memory, where fsync is free; give --dir on a disk`);
 
 const signal = stopSignal();
 const folder = await mkdtemp(join(resolve(options.dir), 'premise-loadtest-')).catch((error: unknown) =>

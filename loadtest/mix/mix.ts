@@ -70,7 +70,11 @@ async function measure(premise: Premise, { rounds = 1, signal }: Bench, inFlight
   return judged(
     figures,
     [summary, costs, storedLine(figures.storedBytesPerRun), ...figures.failures],
-    [atMost('Runs that failed or were wrong', failures.length, 0), atLeast('Runs that were open at once', peakOpenRuns, Math.floor(OPEN_SHARE * inFlight)), keptUp(catchUpMs)],
+    [
+      atMost('Runs that failed or were wrong', failures.length, 0),
+      atLeast('Runs that were open at once', peakOpenRuns, Math.floor(OPEN_SHARE * inFlight)),
+      keptUp(catchUpMs),
+    ],
   );
 }
 

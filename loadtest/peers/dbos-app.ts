@@ -40,7 +40,6 @@ export async function launch(systemDatabaseUrl: string, role: 'client' | 'worker
     applicationVersion: '1',
     executorID: role,
     systemDatabaseUrl,
-    systemDatabasePoolSize: Number(process.env.TRY_POOL ?? 10),
     listenQueues: takesSteps ? [QUEUE] : [],
     enableOTLP: false,
     logLevel: 'warn',

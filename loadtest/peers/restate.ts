@@ -1,4 +1,4 @@
-// A single node with its default settings, under which the log is fsynced before a call or a step's result is used.
+// A single node. By default its log is fsynced before a call or a step's result is used.
 import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from '@restatedev/restate-sdk-clients';
@@ -6,6 +6,7 @@ import type { Host, Peer } from './host.js';
 import type { counter } from './restate-services.js';
 import { script } from './script.js';
 
+/** As many as Premise has. With its default of 24, Restate is slower on two cores. */
 const PARTITIONS = 4;
 const INGRESS = 'http://127.0.0.1:8080';
 const ADMIN = 'http://127.0.0.1:9070';
@@ -30,7 +31,7 @@ export const start: Peer = async (host) => {
   const command = [
     createRequire(import.meta.url).resolve(program),
     ...['--base-dir', host.folder, '--listen-mode', 'tcp', '--bind-ip', '127.0.0.1', '--advertised-host', '127.0.0.1'],
-    ...['--log-filter', 'warn', '--default-num-partitions', process.env.TRY_PARTITIONS ?? String(PARTITIONS)],
+    ...['--log-filter', 'warn', '--default-num-partitions', String(PARTITIONS)],
   ];
   await host.start('server', command, /./, { RESTATE_DISABLE_TELEMETRY: 'true' });
   await untilAnswered(`${ADMIN}/health`);
