@@ -4,6 +4,7 @@ import type { ContractKind } from '#lib/contracts/generated/premise/v1/worker.js
 import { limits } from '#lib/contracts/limits.js';
 import { addressKey, type Address } from '#lib/log/decider.js';
 import { laneSubject, type WorkQueue } from '#lib/log/work-queue.js';
+import { ChurnMap, ChurnSet } from '#lib/platform/churn.js';
 import { sleep, type Clock } from '#lib/platform/clock.js';
 import { claimIsLogged } from '#lib/runs/queries.js';
 import type { Order, RunState } from '#lib/runs/state.js';
@@ -67,9 +68,9 @@ export interface DispatcherOptions {
 /** Follows a partition's committed orders: offers those that are open, and watches those that are held. */
 export class Dispatcher {
   readonly heartbeatIntervalMs: number;
-  private readonly runs = new Map<string, Map<number, OpenAttempt>>();
-  private readonly held = new Set<OpenAttempt>();
-  private readonly wishes = new Map<string, Wish>();
+  private readonly runs = new ChurnMap<string, Map<number, OpenAttempt>>();
+  private readonly held = new ChurnSet<OpenAttempt>();
+  private readonly wishes = new ChurnMap<string, Wish>();
   private readonly offers: Offers;
   private openCount = 0;
 

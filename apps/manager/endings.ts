@@ -26,6 +26,7 @@ export class Endings {
   private readonly waiters: Waiters;
   /** No run has ended later. What ended before this term is not known, so it starts at the present. */
   private latestMs: number;
+  private askedAtMs = -Infinity;
 
   constructor(
     private readonly partition: Aggregates<RunModel>,
@@ -33,6 +34,11 @@ export class Endings {
   ) {
     this.waiters = new Waiters(clock, partition.stopped);
     this.latestMs = partition.nowMs;
+  }
+
+  /** Whether a follower is likely to read each run soon after its end. */
+  get followed(): boolean {
+    return this.clock.now() - this.askedAtMs < 2 * HOLD_MS;
   }
 
   ended(endedAtMs: number): void {
@@ -46,6 +52,7 @@ export class Endings {
     log: Pick<LogService<Model>, 'queryAt'>,
   ): Promise<EndedRunsPage> {
     const { partition, clock } = this;
+    this.askedAtMs = clock.now();
     const { after = EndingCursor.create() } = request;
     const hasNews = (): boolean => this.latestMs >= after.endedAtMs;
     await this.waiters.holdUnless(ANY, HOLD_MS, () => Promise.resolve(hasNews()));

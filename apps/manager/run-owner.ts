@@ -160,6 +160,7 @@ export class RunOwner implements Listener<RunModel> {
       },
       position,
     );
+    if (wait && run.endedAtMs > 0 && !this.endings.followed) partition.retire(address);
     return { run, position: partition.position };
   }
 

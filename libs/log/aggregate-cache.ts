@@ -1,3 +1,4 @@
+import { ChurnMap } from '#lib/platform/churn.js';
 import { Aggregate } from './aggregate.js';
 import { addressKey, checkId, type Address, type Model } from './decider.js';
 import type { Environment } from './environment.js';
@@ -6,8 +7,8 @@ import { readSnapshot } from './snapshot.js';
 
 /** The aggregates of one partition that are in use. Each is in memory once, and stays while it has a commit pending. */
 export class AggregateCache<M extends Model> {
-  private readonly aggregates = new Map<string, Aggregate<M>>();
-  private readonly loading = new Map<string, Promise<void>>();
+  private readonly aggregates = new ChurnMap<string, Aggregate<M>>();
+  private readonly loading = new ChurnMap<string, Promise<void>>();
 
   constructor(
     private readonly env: Environment<M>,
@@ -33,6 +34,13 @@ export class AggregateCache<M extends Model> {
     const loading = this.loading.get(key) ?? this.replace(key, address).finally(() => this.loading.delete(key));
     this.loading.set(key, loading);
     return loading;
+  }
+
+  /** Drops an aggregate now, unless it has a commit pending or work out. */
+  drop(address: Address): void {
+    const aggregate = this.get(address);
+    if (aggregate && !aggregate.pending && !this.env.decider.busy(aggregate.image.state))
+      this.aggregates.delete(addressKey(address));
   }
 
   /** Drops what has not been used for a while, and then the least recently used until the rest fits. */

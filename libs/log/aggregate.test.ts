@@ -52,3 +52,24 @@ it.each([
   expect(seen[1]?.reading).not.toBe(seen[0]?.reading);
   expect(seen[1]?.texts).toEqual(notes.slice(-3));
 });
+
+it('an aggregate that is retired leaves memory at once, unless it has work out, and loads again', async () => {
+  const sim = new Simulation({ seed: 1, replicas: 1, decider: ledger, own: () => ({ loaded() {}, committed() {} }) });
+  const address = { tenant: 'north', id: 'done' };
+  const seen: unknown[] = [];
+  sim.spawn(async () => {
+    for (const type of ['startJob', 'finishJob'] as const) {
+      await sim.call(address, async (partition) => {
+        await partition.execute(address, { type, job: 'only' });
+        partition.retire(address);
+        await sim.sleep(20);
+        seen.push([partition.cachedAggregates, await partition.read(address, ({ version }) => version)]);
+      });
+    }
+  });
+  await sim.run(0);
+  expect(seen).toEqual([
+    [1, 1],
+    [0, 2],
+  ]);
+});

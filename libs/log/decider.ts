@@ -7,9 +7,13 @@ export interface Address {
   readonly id: string;
 }
 
+/** Most calls come in a row for one address, and a string that has been a key before is quicker to look up. */
+let latest = { tenant: '', id: '', key: '0:' };
+
 /** A map key for an address. The length keeps two different pairs from reading alike. */
 export function addressKey({ tenant, id }: Address): string {
-  return `${tenant.length}:${tenant}${id}`;
+  if (id !== latest.id || tenant !== latest.tenant) latest = { tenant, id, key: `${tenant.length}:${tenant}${id}` };
+  return latest.key;
 }
 
 const MAX_ID_BYTES = 512;

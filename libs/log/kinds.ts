@@ -33,6 +33,7 @@ export type Aggregates<M extends Model> = Pick<
   | 'erase'
   | 'withSpareKeys'
   | 'read'
+  | 'retire'
   | 'events'
 >;
 
@@ -119,6 +120,7 @@ export class Kinds<Models extends { [Kind in keyof Models]: Model }> {
       head: () => partition.head(),
       projected: (doubted) => partition.projected(doubted),
       execute: (address, command, identity) => ifOfKind(address, () => partition.execute(address, command, identity)),
+      retire: (address) => partition.retire(address),
       admit: (address, reason) => partition.admit(address, reason),
       erase: (address, command) => ifOfKind(address, () => partition.erase(address, command)),
       withSpareKeys: (address, count, work) => partition.withSpareKeys(address, count, work),

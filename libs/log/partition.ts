@@ -190,6 +190,11 @@ export class Partition<M extends Model> {
     return seen;
   }
 
+  /** Word that an aggregate will hardly be used again. What leaves memory while it is young costs little to collect. */
+  retire(address: Address): void {
+    this.env.clock.soon(() => this.cache.drop(address));
+  }
+
   /** The next committed events after `afterEvent`, with the content that `contentOf` names in them. */
   async events(
     address: Address,

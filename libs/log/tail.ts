@@ -1,3 +1,5 @@
+import { Commit } from '#lib/contracts/generated/premise/v1/log.js';
+import { ChurnMap } from '#lib/platform/churn.js';
 import { addressKey, type Address } from './decider.js';
 import { keyOf } from './format.js';
 import type { StoredBatch, StoredCommit } from './ports.js';
@@ -5,11 +7,29 @@ import type { StoredBatch, StoredCommit } from './ports.js';
 /** Counted for each message besides its commits, so that a tail of empty ones is bounded too. */
 const BATCH_OVERHEAD_BYTES = 128;
 
+/** A commit that waits as its bytes alone, which costs less than to keep its objects through several collections. */
+class PackedCommit implements StoredCommit {
+  readonly bytes: Uint8Array;
+  readonly formatLevel: number;
+  readonly snapshot: Uint8Array | undefined;
+  private decoded: Commit | undefined;
+
+  constructor({ bytes, formatLevel, snapshot }: StoredCommit) {
+    this.bytes = bytes;
+    this.formatLevel = formatLevel;
+    this.snapshot = snapshot;
+  }
+
+  get commit(): Commit {
+    return (this.decoded ??= Commit.decode(this.bytes));
+  }
+}
+
 /** The end of the log that the index may not have yet: every message after `start`. */
 export class Tail {
   bytes = 0;
   private batches: StoredBatch[] = [];
-  private readonly byAggregate = new Map<string, StoredCommit[]>();
+  private readonly byAggregate = new ChurnMap<string, StoredCommit[]>();
 
   constructor(public start: number) {}
 
@@ -18,13 +38,15 @@ export class Tail {
   }
 
   push(batch: StoredBatch): void {
-    this.batches.push(batch);
+    const packed = batch.commits.map((stored) => {
+      const [key, entry] = [keyOf(stored), new PackedCommit(stored)];
+      const commits = this.byAggregate.get(key);
+      if (commits) commits.push(entry);
+      else this.byAggregate.set(key, [entry]);
+      return entry;
+    });
+    this.batches.push({ sequence: batch.sequence, commits: packed });
     this.bytes += weigh(batch);
-    for (const stored of batch.commits) {
-      const commits = this.byAggregate.get(keyOf(stored));
-      if (commits) commits.push(stored);
-      else this.byAggregate.set(keyOf(stored), [stored]);
-    }
   }
 
   /** The oldest messages: at least one if there is any, and then as many as fit. */

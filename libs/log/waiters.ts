@@ -1,9 +1,10 @@
+import { ChurnMap } from '#lib/platform/churn.js';
 import { addressKey, type Address } from './decider.js';
 import type { Clock } from '#lib/platform/clock.js';
 
 /** Callers whose answers are held until something happens to an aggregate. */
 export class Waiters {
-  private readonly waiting = new Map<string, Set<() => void>>();
+  private readonly waiting = new ChurnMap<string, Set<() => void>>();
 
   constructor(
     private readonly clock: Clock,

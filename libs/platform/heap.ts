@@ -1,11 +1,13 @@
 import { setFlagsFromString } from 'node:v8';
 
-/**
- * Has V8 collect once the heap is 30% larger than what is live. Left alone, it waits for four times as much, and a
- * process that then falls idle keeps that garbage. A flag on Node's own command line wins.
- */
-export function limitHeapGrowth(): void {
-  if (!process.execArgv.some((flag) => /^--heap[-_]growing[-_]percent/.test(flag))) {
-    setFlagsFromString('--heap-growing-percent=30');
-  }
+/** Sets V8's collector for a process whose objects mostly live as long as a run. A flag on Node's own command line wins. */
+export function tuneHeap(): void {
+  // Left alone, V8 collects at four times what is live, and a process that then falls idle keeps that garbage.
+  setUnlessGiven(/^--heap[-_]growing[-_]percent/, '--heap-growing-percent=30');
+  // Left alone, it sees a burst of runs outlive one collection, and puts every later run straight in the old generation.
+  setUnlessGiven(/allocation[-_]site[-_]pretenuring/, '--no-allocation-site-pretenuring');
+}
+
+function setUnlessGiven(given: RegExp, flag: string): void {
+  if (!process.execArgv.some((argument) => given.test(argument))) setFlagsFromString(flag);
 }

@@ -6,7 +6,7 @@ const ITEM_OVERHEAD_BYTES = 2_048;
 
 /** Gathers what is sent to each subject within one turn of the event loop, and sends it as one message. */
 export class Batcher<Item extends { body: Uint8Array }> {
-  private readonly waiting = new Map<string, { items: Item[]; bytes: number }>();
+  private waiting = new Map<string, { items: Item[]; bytes: number }>();
 
   constructor(private readonly send: (subject: string, items: Item[]) => void) {}
 
@@ -24,8 +24,8 @@ export class Batcher<Item extends { body: Uint8Array }> {
   }
 
   flush(): void {
-    const batches = [...this.waiting];
-    this.waiting.clear();
+    const batches = this.waiting;
+    this.waiting = new Map();
     for (const [subject, { items }] of batches) this.send(subject, items);
   }
 }

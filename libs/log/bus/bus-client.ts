@@ -1,6 +1,7 @@
 import { createInbox, type Msg } from 'nats';
 import { encode } from '#lib/contracts/codec.js';
 import { CallBatch, ReplyBatch, type Call, type Reply } from '#lib/contracts/generated/premise/v1/bus.js';
+import { ChurnMap } from '#lib/platform/churn.js';
 import { backoffMs, sleep, systemClock } from '#lib/platform/clock.js';
 import { hasCode, messageOf, PremiseError } from '#lib/platform/errors.js';
 import { checkId, type Address } from '../decider.js';
@@ -44,7 +45,7 @@ interface Outstanding {
 /** Calls one service. Every call must be safe to repeat, since one whose answer is lost is sent again. */
 export class BusClient {
   private readonly inbox = createInbox();
-  private readonly outstanding = new Map<number, Outstanding>();
+  private readonly outstanding = new ChurnMap<number, Outstanding>();
   /** Calls that wait for their next try. */
   private readonly resting = new Set<{ target: Target; wake(): void }>();
   private readonly parcels: Parcels;

@@ -10,6 +10,7 @@ import {
   type StreamInfo,
   type Subscription,
 } from 'nats';
+import { ChurnSet } from '#lib/platform/churn.js';
 import { backoffMs, sleep, systemClock } from '#lib/platform/clock.js';
 import type { TlsFiles } from '#lib/platform/config.js';
 import { messageOf, PremiseError } from '#lib/platform/errors.js';
@@ -48,7 +49,7 @@ export class Nats {
   readonly js: JetStreamClient;
   readonly publisher: Publisher;
   private readonly reconnected = new Set<() => void>();
-  private readonly unanswered = new Set<(error: Error) => void>();
+  private readonly unanswered = new ChurnSet<(error: Error) => void>();
 
   private fullUntilMs = 0;
   private silentUntilMs = 0;

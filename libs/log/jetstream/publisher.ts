@@ -1,5 +1,6 @@
 import { createInbox, ErrorCode, headers, NatsError, type ApiError, type Msg, type NatsConnection } from 'nats';
 import { utf8 } from '#lib/contracts/text.js';
+import { ChurnMap } from '#lib/platform/churn.js';
 
 const NO_RESPONDERS = 503;
 
@@ -11,7 +12,7 @@ interface Unanswered {
 
 /** Publishes to streams, and fails as the client's `publish` does. That one captures a stack trace for each message. */
 export class Publisher {
-  private readonly unanswered = new Map<string, Unanswered>();
+  private readonly unanswered = new ChurnMap<string, Unanswered>();
   private inbox: string | undefined;
   private serial = 0;
 

@@ -1,5 +1,6 @@
 import { Client as GrpcClient, Metadata, status, type ServiceError } from '@grpc/grpc-js';
 import { encodeToBuffer, ERROR_CODE_TRAILER, type GeneratedMethod } from '#lib/contracts/grpc.js';
+import { ChurnSet } from '#lib/platform/churn.js';
 import { backoffMs, sleep, systemClock } from '#lib/platform/clock.js';
 import { hasCode, PremiseError } from '#lib/platform/errors.js';
 import { Endpoint, type ConnectionOptions } from './endpoint.js';
@@ -31,7 +32,7 @@ export class Channel {
   private readonly endpoint: Endpoint;
   private readonly grpc: GrpcClient;
   private readonly closing: AbortController;
-  private readonly calls: Set<{ cancel(): void }>;
+  private readonly calls: ChurnSet<{ cancel(): void }>;
   private answered = false;
 
   constructor(
@@ -42,7 +43,7 @@ export class Channel {
     const { server, credentials, channelOptions, isLocal } = (this.endpoint = new Endpoint(connection));
     this.server = server;
     this.closing = over?.closing ?? new AbortController();
-    this.calls = over?.calls ?? new Set();
+    this.calls = over?.calls ?? new ChurnSet();
     this.grpc =
       over?.grpc ??
       new GrpcClient(`dns:${server}`, credentials, {

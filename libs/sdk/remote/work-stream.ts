@@ -7,6 +7,7 @@ import {
   type WorkResponse,
 } from '#lib/contracts/generated/premise/v1/worker_service.js';
 import { checkSize, limits } from '#lib/contracts/limits.js';
+import { ChurnMap } from '#lib/platform/churn.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import type { Channel, Duplex } from '../client/channel.js';
 
@@ -16,7 +17,7 @@ type Answer = Exclude<WorkerAnswer['answer'], { $case: 'failure' }>;
 export class WorkStream {
   /** Resolves with the reason. */
   readonly ended: Promise<PremiseError>;
-  private readonly unanswered = new Map<number, (answer: WorkerAnswer['answer']) => void>();
+  private readonly unanswered = new ChurnMap<number, (answer: WorkerAnswer['answer']) => void>();
   private outgoing: Uint8Array[] = [];
   private outgoingBytes = 0;
   private calls = 0;

@@ -3,6 +3,7 @@ import type { Usage } from '#lib/contracts/generated/premise/v1/common.js';
 import { Report, TerminalReason, type Assignment, type Offer } from '#lib/contracts/generated/premise/v1/worker.js';
 import { jsonBytes } from '#lib/contracts/json.js';
 import { toText } from '#lib/contracts/text.js';
+import { ChurnMap } from '#lib/platform/churn.js';
 import { within, type Clock } from '#lib/platform/clock.js';
 import { hasCode, messageOf, PremiseError } from '#lib/platform/errors.js';
 import type { Logger } from '#lib/platform/logger.js';
@@ -49,7 +50,7 @@ interface Slot {
 
 /** Claims offers, runs them, and keeps each report until the manager has committed it. */
 export class Worker {
-  private readonly attempts = new Map<string, Attempt>();
+  private readonly attempts = new ChurnMap<string, Attempt>();
   private readonly draining = new AbortController();
   private readonly abandoned = new AbortController();
   private readonly finished = new Signal();
