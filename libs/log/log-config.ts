@@ -4,6 +4,8 @@ import { DurationSetting, IntegerSetting, isUrlOf, ServiceConfig, TextSetting } 
 import type { Model } from './decider.js';
 import type { LogServiceOptions } from './log-service.js';
 
+export const PartitionsSetting: PropertyDecorator = IntegerSetting('PREMISE_PARTITIONS', 1, 256);
+
 /** Where the log lies, which a backup and a restore read too. */
 export class StoreConfig extends ServiceConfig {
   @IsOptional()
@@ -35,7 +37,7 @@ export class LogConfig extends StoreConfig {
   masterKey!: string;
 
   @IsOptional()
-  @IntegerSetting('PREMISE_PARTITIONS', 1, 256)
+  @PartitionsSetting
   partitions: number | undefined;
 
   @TextSetting('PREMISE_REPLICA', 'at most 128 letters, digits, dots, dashes and underscores', (text) =>

@@ -13,8 +13,9 @@ import { beginLoading, checkEmpty, finishLoading } from '#lib/log/backup/target.
 import type { Nats } from '#lib/log/jetstream/connection.js';
 import { newGeneration } from '#lib/log/jetstream/store.js';
 import { KeyRing } from '#lib/log/key-ring.js';
+import { PartitionsSetting } from '#lib/log/log-config.js';
 import { systemClock } from '#lib/platform/clock.js';
-import { IntegerSetting, loadConfig, type Env } from '#lib/platform/config.js';
+import { loadConfig, type Env } from '#lib/platform/config.js';
 import { PremiseError } from '#lib/platform/errors.js';
 import { createLogger } from '#lib/platform/logger.js';
 import { Teardown } from '#lib/platform/service.js';
@@ -33,7 +34,7 @@ const ERASURES_AT_ONCE = 16;
 /** The services refuse a store with another number than they are set to. */
 class PartitionsConfig {
   @IsOptional()
-  @IntegerSetting('PREMISE_PARTITIONS', 1, 256)
+  @PartitionsSetting
   partitions: number | undefined;
 }
 

@@ -6,6 +6,7 @@ import { backoffMs, sleep, systemClock } from '#lib/platform/clock.js';
 import { hasCode, messageOf, PremiseError } from '#lib/platform/errors.js';
 import { checkId, type Address } from '../decider.js';
 import type { Nats } from '../jetstream/connection.js';
+import { NO_RESPONDERS } from '../jetstream/jetstream-errors.js';
 import { readManifest } from '../jetstream/store.js';
 import { partitionOf } from '../names.js';
 import { Batcher } from './batcher.js';
@@ -14,7 +15,6 @@ import { ownerChangedSubject, partitionSubject, serviceSubject } from './subject
 
 const REPLY_TIMEOUT_MS = 5_000;
 const SWEEP_MS = 250;
-const NO_RESPONDERS = 503;
 const EMPTY = new Uint8Array();
 
 /** An aggregate's owner, a partition's owner, or with only a tenant, any replica. */

@@ -13,6 +13,9 @@ const codes = {
   noRoom: [10002, 10023, 10047, 10077],
 };
 
+/** The status with which the server says that nobody listens on a subject. */
+export const NO_RESPONDERS = 503;
+
 export const STORE_FULL = "the log's store is full";
 /** A server whose disk has failed a write answers no write to that stream, and says why only in its own log. */
 export const STORE_SILENT = "JetStream does not answer in time, as when NATS's disk is full or it has no quorum";

@@ -1,8 +1,7 @@
 import { createInbox, ErrorCode, headers, NatsError, type ApiError, type Msg, type NatsConnection } from 'nats';
 import { utf8 } from '#lib/contracts/text.js';
 import { ChurnMap } from '#lib/platform/churn.js';
-
-const NO_RESPONDERS = 503;
+import { NO_RESPONDERS } from './jetstream-errors.js';
 
 interface Unanswered {
   readonly timer: NodeJS.Timeout;
