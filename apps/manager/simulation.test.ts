@@ -22,7 +22,7 @@ const WANTED = [
   ...Object.keys(KINDS).map((kind) => `${kind} run`),
 ];
 
-const ENOUGH_STORY_SEEDS = 10;
+const ENOUGH_STORY_SEEDS = 25;
 const WANTED_IN_STORIES = [
   ...['workerCrash', 'workerPause', 'workerDrain', 'effectDeclined', 'effectRequestLost', 'effectReplyLost'],
   ...['settledAsHappened', 'settledAsNotHappened', 'reconciledAsHappened', 'reconciledAsNotHappened'],

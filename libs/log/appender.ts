@@ -10,6 +10,8 @@ import type { LogStream, StoredBatch, StoredCommit, Uploader } from './ports.js'
 
 /** The most that protobuf adds around one entry. */
 const ENTRY_OVERHEAD_BYTES = 16;
+/** The longest that a commit waits for others to share its message. */
+export const GATHER_MS = 5;
 
 interface Waiting {
   /** Absent for a barrier. */
@@ -39,6 +41,7 @@ export class Appender {
   private timeMs = 0;
   private queue: Waiting[] = [];
   private draining = false;
+  private gathering: { readonly count: number; cancel(): void } | undefined;
   private failure: PremiseError | undefined;
 
   constructor(
@@ -82,15 +85,32 @@ export class Appender {
 
   private enqueue(stored: StoredCommit | undefined, uploads: readonly Upload[]): Promise<number> {
     if (this.failure) return Promise.reject(this.failure);
-    if (!this.draining) {
-      this.draining = true;
-      this.env.clock.soon(() => void (this.idle = this.drain()));
-    }
-    return new Promise((resolve, reject) => this.queue.push({ stored, uploads, resolve, reject }));
+    const appended = new Promise<number>((resolve, reject) => this.queue.push({ stored, uploads, resolve, reject }));
+    if (!this.draining || this.queue.length === this.gathering?.count) this.goOn();
+    return appended;
+  }
+
+  private goOn(): void {
+    this.gathering?.cancel();
+    this.gathering = undefined;
+    this.draining = this.queue.length > 0;
+    // Not at once: the input that has already arrived may bring more commits for the same message.
+    if (this.draining) this.env.clock.soon(() => void (this.idle = this.drain()));
+  }
+
+  /**
+   * Those who shared a message mostly come back with their next commits. Without a wait for them, they and those who
+   * queued meanwhile would stay two groups, and cost two fsyncs. The wait is short where an append is quick.
+   */
+  private gather(answered: number, tookMs: number): void {
+    const waitMs = Math.min(GATHER_MS, 2 * tookMs);
+    if (answered < 2 || waitMs <= 0 || this.failure || this.queuedBytes > BATCH_BYTES / 2) return this.goOn();
+    this.gathering = { count: this.queue.length + answered, cancel: this.env.clock.after(waitMs, () => this.goOn()) };
   }
 
   private async drain(): Promise<void> {
     const group = this.takeGroup();
+    const beganAtMs = this.env.clock.now();
     try {
       if (group.length > 0) await this.append(group);
     } catch (cause) {
@@ -99,9 +119,7 @@ export class Appender {
       this.stop(failure);
       for (const waiting of group) waiting.reject(failure);
     }
-    // Not at once: the input that came with the answer may bring more commits for the same message.
-    this.draining = this.queue.length > 0;
-    if (this.draining) this.env.clock.soon(() => void (this.idle = this.drain()));
+    this.gather(group.length, this.env.clock.now() - beganAtMs);
   }
 
   /** As many as fit in one message, all of one format level. */

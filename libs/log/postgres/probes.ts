@@ -1,9 +1,11 @@
-import { systemClock } from '#lib/platform/clock.js';
+import { systemClock, within } from '#lib/platform/clock.js';
 import type { Address } from '../decider.js';
 import type { AsOf } from '../ports.js';
 import type { Database } from './database.js';
 
 const PROBES_AT_ONCE = 256;
+/** A statement that takes longer holds up no later one. */
+const HOLD_UP_MS = 10;
 
 type Found = AsOf & { readonly found: boolean };
 
@@ -14,24 +16,28 @@ interface Probe {
   reject(error: unknown): void;
 }
 
-/** Asks whether the index has an aggregate, as every new one must. Those of one turn share a statement. */
+/** Asks whether the index has an aggregate, as every new one must. Those that come during a statement share the next. */
 export class Probes {
-  private waiting: Probe[] = [];
+  private readonly waiting: Probe[] = [];
+  private asking = false;
 
   constructor(private readonly database: Database) {}
 
   find(partition: number, address: Address): Promise<Found> {
-    if (this.waiting.length === 0) systemClock.soon(() => this.flush());
+    if (!this.asking) systemClock.soon(() => void this.askAll());
+    this.asking = true;
     return new Promise((resolve, reject) => this.waiting.push({ partition, address, resolve, reject }));
   }
 
-  private flush(): void {
+  private async askAll(): Promise<void> {
     while (this.waiting.length > 0) {
       const probes = this.waiting.splice(0, PROBES_AT_ONCE);
-      this.ask(probes).catch((error: unknown) => {
+      const asked = this.ask(probes).catch((error: unknown) => {
         for (const probe of probes) probe.reject(error);
       });
+      await within(systemClock, HOLD_UP_MS, asked, () => undefined);
     }
+    this.asking = false;
   }
 
   private async ask(probes: readonly Probe[]): Promise<void> {
