@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { utf8 } from '#lib/contracts/text.js';
 import { connectTo, eventually, freshName, useNats } from './testing/real-stores.js';
@@ -65,6 +66,25 @@ describe('the work queue', () => {
     await eventually(async () => expect(await queue.depth(laneSubject(lane))).toBe(1));
     offer(queue, lane, 'd', 'e', 'f');
     await eventually(() => expect([worker.held.length, other.held.length]).toEqual([2, 2]));
+  });
+
+  it('gives a worker that joins as much as one that has been freeing slots one by one', async () => {
+    const [queue, lane] = [await openQueue(), newLane()];
+    const workers = [await startWorker(lane, 32)];
+    const deal = async (count: number) => {
+      for (let dealt = 0; dealt < count; dealt++) {
+        offer(queue, lane, 'a');
+        while (!workers.some(({ held }) => held.length > 0)) await setImmediate();
+        for (const { finish } of workers) finish();
+        await setImmediate();
+        for (const { nats } of workers) await nats.core.flush();
+      }
+    };
+    await deal(20);
+    workers.push(await startWorker(lane, 32));
+    await deal(20);
+    expect(workers[1]?.seen.length).toBeGreaterThanOrEqual(8);
+    expect(workers[1]?.seen.length).toBeLessThanOrEqual(12);
   });
 
   it('keeps tenants and versions apart, except on a shared lane', async () => {

@@ -200,15 +200,18 @@ export class LaneConsumer {
     this.refill();
   }
 
-  /** Asks for as much as there is room for. Call it whenever a slot is freed. */
+  /**
+   * Asks for as much as there is room for. Call it whenever a slot is freed. There is one pull at a time, since the
+   * server deals messages out among pulls, and a worker with more of them would get more than its share.
+   */
   refill(): void {
-    if (this.scheduled) return;
+    if (this.scheduled || this.asked > 0) return;
     this.scheduled = true;
     systemClock.soon(() => {
       this.scheduled = false;
-      const batch = this.receiver.free() - this.asked;
+      const batch = this.receiver.free();
       if (batch <= 0 || this.broken || this.stopped) return;
-      this.asked += batch;
+      this.asked = batch;
       this.askedAtMs = performance.now();
       const request = Buffer.from(JSON.stringify({ batch, expires: nanos(PULL_EXPIRES_MS) }));
       this.nats.tell(`$JS.API.CONSUMER.MSG.NEXT.${STREAM}.${this.consumer}`, request, this.inbox);
@@ -232,6 +235,7 @@ export class LaneConsumer {
       const delivery = { data, ack: () => systemClock.soon(() => answer(ACK)), nak: () => answer(NAK) };
       if (this.stopped || this.receiver.free() <= 0) delivery.nak();
       else this.receiver.receive(delivery);
+      this.refill();
     } else if (headers && PULL_ENDED.includes(headers.code) && headers.has('Nats-Pending-Messages')) {
       this.asked = Math.max(0, this.asked - Number(headers.get('Nats-Pending-Messages')));
       this.refill();
