@@ -31,16 +31,28 @@ export interface RecordRow
 }
 
 export function foundOf(row: RecordRow): Found {
-  const { id, version, status, origin, subject, series, sensitivity, confidence, surprise, place, archived } = row;
   return {
-    ...{ id, version, status, origin, subject, series, sensitivity, confidence, surprise, place, archived },
-    ...{ class: row.class, number: Number(row.number), cites: row.cites.map(Number), supersededBy: row.superseded_by },
-    ...{ timeMs: Number(row.time_ms), learnedAtMs: Number(row.learned_at_ms), endedAtMs: Number(row.ended_at_ms) },
-    ...{
-      expiresAtMs: Number(row.expires_at_ms),
-      dropAtMs: Number(row.drop_at_ms),
-      checkedAtMs: Number(row.checked_at_ms),
-    },
+    id: row.id,
+    version: row.version,
+    status: row.status,
+    origin: row.origin,
+    subject: row.subject,
+    series: row.series,
+    sensitivity: row.sensitivity,
+    confidence: row.confidence,
+    surprise: row.surprise,
+    place: row.place,
+    archived: row.archived,
+    class: row.class,
+    number: Number(row.number),
+    cites: row.cites.map(Number),
+    supersededBy: row.superseded_by,
+    timeMs: Number(row.time_ms),
+    learnedAtMs: Number(row.learned_at_ms),
+    endedAtMs: Number(row.ended_at_ms),
+    expiresAtMs: Number(row.expires_at_ms),
+    dropAtMs: Number(row.drop_at_ms),
+    checkedAtMs: Number(row.checked_at_ms),
     policyVersion: row.policy_version,
     key: { block: row.key_block, slot: row.key_slot },
     stored: row.content ? StoredRecord.decode(row.content) : undefined,

@@ -41,6 +41,18 @@ describe('the database', () => {
     expect(await backend()).toEqual(first);
   });
 
+  it('has a connection for a write while more readers wait than it has connections', async () => {
+    const database = open(freshName());
+    const write = () =>
+      database.transaction((manager) => manager.query(`UPDATE ${database.schema}.checkpoints SET sequence = 7`));
+    const written = new Signal();
+    const released = written.next();
+    await write();
+    const reads = Array.from({ length: 30 }, (_, index) => database.snapshot(() => released.then(() => index)));
+    await write().finally(() => written.fire());
+    expect(await Promise.all(reads)).toEqual([...reads.keys()]);
+  });
+
   it('rolls back a transaction that is open when it closes', async () => {
     const service = freshName();
     const [database, written, closed] = [open(service), new Signal(), new Signal()];

@@ -1,6 +1,8 @@
 import { DataSource, MigrationExecutor, type EntityManager, type EntitySchema } from 'typeorm';
 import type { ContentId } from '#lib/contracts/decision.js';
+import { systemClock } from '#lib/platform/clock.js';
 import { PremiseError } from '#lib/platform/errors.js';
+import { Turns } from '#lib/platform/turns.js';
 import type { Address } from '../decider.js';
 import { INDEX_TABLES, indexMigrations, type Migration } from './migrations.js';
 import { discardUnfinished, poolOf } from './pool.js';
@@ -34,6 +36,9 @@ export interface Followed {
 }
 
 const POOL_SIZE = 10;
+/** The rest of the pool is for projecting and loading, which no flood of readers may hold up. */
+const SNAPSHOTS_AT_ONCE = 6;
+const CONNECT_MS = 10_000;
 /** The embedded database runs one query at a time, and shares a few connections among all the services. */
 const EMBEDDED_POOL_SIZE = 3;
 /** Frees the locks of a replica that froze. The embedded database has no time-outs. */
@@ -53,6 +58,7 @@ export class Database {
   /** By their full names. */
   readonly tables: readonly string[];
   private readonly source: DataSource;
+  private readonly snapshots = new Turns(systemClock, SNAPSHOTS_AT_ONCE);
   private prepared: Promise<void> | undefined;
   private destroyed: Promise<void> | undefined;
   private isServer = false;
@@ -79,7 +85,7 @@ export class Database {
       // The default one prints to standard output.
       logger: 'debug',
       poolSize: POOL_SIZE,
-      connectTimeoutMS: 10_000,
+      connectTimeoutMS: CONNECT_MS,
       // A connection whose peer has vanished must fail, or its partition would never project again.
       extra: { keepAlive: true, keepAliveInitialDelayMillis: 10_000, query_timeout: 120_000, ...driver },
     });
@@ -116,7 +122,11 @@ export class Database {
   /** Reads that all see one instant. The lock comes before that instant, so a rebuild's swap is wholly before or after. */
   snapshot<T>(work: (manager: EntityManager) => Promise<T>): Promise<T> {
     const begin = `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; LOCK ${this.schema}.checkpoints IN ACCESS SHARE MODE`;
-    return this.use((outer) => outer.transaction((manager) => manager.query(begin).then(() => work(manager))));
+    const read = (): Promise<T> =>
+      this.use((outer) => outer.transaction((manager) => manager.query(begin).then(() => work(manager))));
+    return this.snapshots.take(read, CONNECT_MS, () => {
+      throw new PremiseError('unavailable', 'too many reads are waiting for the database');
+    });
   }
 
   /** Until the transaction ends, no other replica migrates the service's tables, nor begins or ends a rebuild. */
