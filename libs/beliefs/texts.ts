@@ -32,7 +32,8 @@ export class TextBatch {
     if (this.texts.length === 0) return 0;
     const bytes = encode(StoredTexts, { texts: this.texts });
     checkSize("the workspace's text", decision.contentBytes + bytes.length, limits.workspaceBytes);
-    return decision.store(bytes);
+    // A workspace keeps its texts for good, and a slice would keep its whole slab with it.
+    return decision.store(new Uint8Array(bytes));
   }
 }
 

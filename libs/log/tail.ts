@@ -6,6 +6,8 @@ import type { StoredBatch, StoredCommit } from './ports.js';
 
 /** Counted for each message besides its commits, so that a tail of empty ones is bounded too. */
 const BATCH_OVERHEAD_BYTES = 128;
+/** Past this, each commit is copied: as a slice it would keep a whole slab in memory, and many would be kept for long. */
+const SLICED_BYTES = 1024 * 1024;
 
 /** A commit that waits as its bytes alone, which costs less than to keep its objects through several collections. */
 class PackedCommit implements StoredCommit {
@@ -14,8 +16,8 @@ class PackedCommit implements StoredCommit {
   readonly snapshot: Uint8Array | undefined;
   private decoded: Commit | undefined;
 
-  constructor({ bytes, formatLevel, snapshot }: StoredCommit) {
-    this.bytes = bytes;
+  constructor({ bytes, formatLevel, snapshot }: StoredCommit, copied: boolean) {
+    this.bytes = copied ? new Uint8Array(bytes) : bytes;
     this.formatLevel = formatLevel;
     this.snapshot = snapshot;
   }
@@ -39,7 +41,7 @@ export class Tail {
 
   push(batch: StoredBatch): void {
     const packed = batch.commits.map((stored) => {
-      const [key, entry] = [keyOf(stored), new PackedCommit(stored)];
+      const [key, entry] = [keyOf(stored), new PackedCommit(stored, this.bytes > SLICED_BYTES)];
       const commits = this.byAggregate.get(key);
       if (commits) commits.push(entry);
       else this.byAggregate.set(key, [entry]);
