@@ -3,6 +3,7 @@ import type { Run } from '#lib/contracts/generated/premise/v1/run.js';
 import { SubmitRunRequest } from '#lib/contracts/generated/premise/v1/run_service.js';
 import { Report, TerminalReason, WorkerRequest } from '#lib/contracts/generated/premise/v1/worker.js';
 import { sleep } from '#lib/platform/clock.js';
+import type { PremiseError } from '#lib/platform/errors.js';
 import { isLive } from '#lib/runs/queries.js';
 import { tool } from '#lib/sdk/definitions.js';
 import { SLICE_MS } from '#lib/sdk/worker/worker.js';
@@ -101,5 +102,28 @@ describe('the order that follows a report', () => {
     expect(replies[0]).toMatchObject({ value: { next: { order: 2, attempt: 1, assignment: expect.anything() } } });
     expect(replies[1]).toEqual(replies[0]);
     expect(replies[2]).toMatchObject({ $case: 'refusal' });
+  });
+
+  it('may be asked for by one copy of a report and not by another, but not for a holder that could not claim', async () => {
+    const { cluster, submit, play } = stage({ workers: 0 });
+    const address = { tenant: 'north', id: 'a' };
+    const ask = (request: WorkerRequest['request'], nextHolder = '') => {
+      const sent = WorkerRequest.create({ order: 1, attempt: 1, holder: 'w.1', request, nextHolder });
+      return cluster.call(address, (owner) =>
+        owner.work(address, sent).then(
+          ({ reply }) => reply?.$case,
+          (error: PremiseError) => error.code,
+        ),
+      );
+    };
+    const value = Report.create({ terminalReason: TerminalReason.COMPLETED, artifact: Buffer.from('1') });
+    const answers: unknown[] = [];
+    await play(async () => {
+      await submit('a', times(2, 'look'));
+      await ask({ $case: 'claim', value: {} });
+      for (const next of ['w'.repeat(300), 'w.2', '']) answers.push(await ask({ $case: 'report', value }, next));
+      await cluster.call(address, (owner) => owner.cancel(address));
+    });
+    expect(answers).toEqual(['limit_exceeded', 'acknowledged', 'acknowledged']);
   });
 });

@@ -15,7 +15,7 @@ import { known, stepPath } from '#lib/runs/queries.js';
 import type { RunModel } from '#lib/runs/run-decider.js';
 import { RunView } from '#lib/runs/run-view.js';
 import { assignmentOf } from '#lib/runs/work-order.js';
-import { currentOrder } from '#lib/runs/worker-requests.js';
+import { checkHolder, currentOrder } from '#lib/runs/worker-requests.js';
 import type { Aggregates } from '#lib/log/kinds.js';
 import type { Dispatcher, OpenAttempt } from './dispatcher.js';
 import type { EffectList } from './effect-list.js';
@@ -60,6 +60,7 @@ export class WorkerDesk {
   ): Promise<WorkerReply> {
     const { nextHolder: holder } = request;
     checkId('a holder', holder);
+    checkHolder(holder);
     const wish = open?.holder === request.holder ? this.dispatcher.wish(open, holder) : undefined;
     try {
       const answer = await this.decide(address, request, open);
@@ -173,5 +174,5 @@ function identityOf(envelope: WorkerRequest): CommandIdentity | undefined {
   }
   if (request?.$case !== 'journal' && request?.$case !== 'report' && request?.$case !== 'suspend') return undefined;
   const what = request.$case === 'journal' ? request.value.call : request.$case;
-  return { id: `${order} ${what} ${holder}`, request: encode(WorkerRequest, envelope) };
+  return { id: `${order} ${what} ${holder}`, request: encode(WorkerRequest, { ...envelope, nextHolder: '' }) };
 }

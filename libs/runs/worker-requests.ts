@@ -21,6 +21,11 @@ const OVER = { refusal: RefusalKind.ATTEMPT_OVER };
 const NOT_CURRENT = { refusal: RefusalKind.PLAN_NOT_CURRENT };
 const STARTS_WORK = ['claim', 'heartbeat', 'reserve', 'await'];
 
+export function checkHolder(holder: string): void {
+  if (holder.length > limits.keyChars)
+    throw new PremiseError('limit_exceeded', `a holder may have at most ${limits.keyChars} characters`);
+}
+
 /** The order, if this attempt of it is on offer or is this holder's. */
 export function currentOrder(
   state: RunState,
@@ -38,8 +43,7 @@ export function* serveWorker(
 ): Events<RunAnswer> {
   const { holder, request } = envelope;
   if (!request || !holder) throw new PremiseError('input_invalid', 'a worker request needs a holder and a known kind');
-  if (holder.length > limits.keyChars)
-    throw new PremiseError('limit_exceeded', `a holder may have at most ${limits.keyChars} characters`);
+  checkHolder(holder);
   // A deadline or an assumption may have lapsed since the last command, and no work may start or go on after that.
   if (STARTS_WORK.includes(request.$case)) yield* advance(root);
   const order = heldByAnother ? undefined : currentOrder(root.state, envelope);
