@@ -2,7 +2,7 @@ import { IsOptional } from 'class-validator';
 import { DEFAULT_HTTP_PORTS } from './address.js';
 import { IntegerSetting, loadConfig, ProcessConfig, type Env } from './config.js';
 import { PremiseError } from './errors.js';
-import { tuneHeap } from './heap.js';
+import { allocateYoung, limitHeapGrowth } from './heap.js';
 import { createLogger, type Logger } from './logger.js';
 import { startOpsServer, type Pages } from './ops-server.js';
 import { serverCertificate } from './server-certificate.js';
@@ -48,7 +48,8 @@ export async function runService(
     opsPort: number | undefined;
   }
   const { host, httpPort, opsPort, logLevel } = loadConfig(OpsConfig, env);
-  if (name === 'manager') tuneHeap();
+  allocateYoung();
+  if (name === 'manager') limitHeapGrowth();
   const logger = createLogger(name, logLevel);
   const signal = stopSignal();
   await startTracing(`premise-${name}`, logger, env);

@@ -39,6 +39,7 @@ import type { Credentials } from './credentials.js';
 import { failure, type Ending } from './endings.js';
 import { checkRecorded, invalidOutput, parsedInput, parsedOutput } from './parsing.js';
 import { Passage } from './passage.js';
+import { withSignalOf } from './lazy-signal.js';
 import { agentMemory } from './memory-calls.js';
 import { ServiceCalls, type Once } from './service-calls.js';
 import { redactedError } from './redaction.js';
@@ -57,7 +58,6 @@ export class Execution {
   versions: Versions | undefined;
   private readonly order: WorkOrder;
   private passages = 0;
-  /** The name under which this order, with any tool that it calls, reports evidence. */
   /** What the order is for, whichever tools it calls. */
   private contract = { name: '', kind: ContractKind.UNSPECIFIED };
   private readonly labels = new Map<string, number>();
@@ -328,7 +328,7 @@ export class Execution {
         this.credentials,
         definition.kind === 'tool' ? undefined : once,
       );
-    return {
+    return withSignalOf<Omit<WorkContext, 'signal'>>(attempt, {
       tenant: attempt.offer.tenant,
       runId: attempt.offer.runId,
       stepId: order.parent?.stepId ?? '',
@@ -336,9 +336,6 @@ export class Execution {
       subject: order.subject,
       traceparent: activeTracer()?.current() ?? order.parent?.traceparent ?? '',
       files: new Map(order.files.map(({ name, data }) => [name, data])),
-      get signal(): AbortSignal {
-        return attempt.signal;
-      },
       sentBack: order.sentBack && fromText(order.sentBack),
       addEvidence: (item) => void evidence.push(item),
       addUsage: (cost) => (meter ?? calls.activities.meter ?? calls.allowance).addUsage(amountOf(cost)),
@@ -354,7 +351,7 @@ export class Execution {
       beliefs: (workspace, { cite = true } = {}) => agentBeliefs(services(), workspace, calls.cited, cite),
       cite: (citations) => calls.cited.add(citations),
       uncite: (citations) => calls.cited.drop(citations),
-    };
+    });
   }
 }
 
