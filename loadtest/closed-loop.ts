@@ -2,7 +2,7 @@
 import type { Bench } from './bench.js';
 import { costBetween, type Cost } from './cost.js';
 import type { Usage } from './processes.js';
-import { rounded, type Workload } from './workload.js';
+import { rounded, type Measurement, type Workload } from './workload.js';
 
 export const DEFAULT_SECONDS = 10;
 
@@ -27,6 +27,14 @@ export interface LoopFigures extends Cost {
 export type LoadedFigures = Omit<LoopFigures, 'singleRunMs'>;
 export type Load = Pick<Bench, 'concurrency' | 'seconds' | 'signal'>;
 
+/** For twice as long as is measured: after ten seconds, Node is still compiling what runs only once for each run. */
+export function warmUp(
+  { workload }: Subject,
+  { concurrency, seconds = DEFAULT_SECONDS, signal }: Load,
+): Promise<Measurement> {
+  return workload.drive(concurrency, 2 * seconds, signal);
+}
+
 /** Measures many runs at a time. */
 export async function measureLoaded(
   { workload, usage, caughtUp }: Subject,
@@ -49,9 +57,9 @@ export async function measureLoaded(
 
 /** Warms up, measures many runs at a time, and then one run at a time for half as long. */
 export async function measureLoop(subject: Subject, load: Load): Promise<LoopFigures> {
-  const { concurrency, seconds = DEFAULT_SECONDS, signal } = load;
-  const warmUp = await subject.workload.drive(concurrency, seconds, signal);
+  const { seconds = DEFAULT_SECONDS, signal } = load;
+  const warming = await warmUp(subject, load);
   const loaded = await measureLoaded(subject, load);
   const alone = await subject.workload.drive(1, seconds / 2, signal);
-  return { ...loaded, singleRunMs: rounded(alone.medianMs), runs: warmUp.runs + loaded.runs + alone.runs };
+  return { ...loaded, singleRunMs: rounded(alone.medianMs), runs: warming.runs + loaded.runs + alone.runs };
 }

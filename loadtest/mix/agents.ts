@@ -4,6 +4,8 @@ import { specialist, tool } from '#lib/sdk/index.js';
 
 export const write = specialist<{ letter: string; notes: unknown }, string>({
   name: 'write',
+  // It mostly waits for its model, so every run may have a slot.
+  slots: Number(process.env.WRITE_SLOTS),
   async run({ letter, notes }, context) {
     const items = [
       {

@@ -92,7 +92,7 @@ export async function testMix(bench: Bench, inFlight: number): Promise<Outcome> 
     ...{ PREMISE_EMBEDDING_URL: embeddings.url, PREMISE_EMBEDDING_MODEL: 'words-384', PREMISE_RERANKER_MODEL: 'off' },
     PREMISE_LOAD: fileURLToPath(new URL('agents.js', import.meta.url)),
     PREMISE_BUILT_IN_AGENTS: 'on',
-    PREMISE_SLOTS: String(inFlight),
+    WRITE_SLOTS: String(inFlight),
   };
   try {
     return await withPremise(bench, { services: ['manager', 'memory', 'worker'], env }, (premise) =>

@@ -17,6 +17,8 @@ export const start: Peer = async (host) => {
     ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=FULL'],
     // The answer to a workflow's task then carries its next activity.
     ...['--dynamic-config-value', 'system.enableActivityEagerExecution=true'],
+    // At the default of 20, each step of a run alone waits 50 ms for the server to look for its task.
+    ...['--dynamic-config-value', 'history.transferProcessorMaxPollRPS=1000'],
   ];
   await host.start('server', command, /Server: +\S+:7233/, { TEMPORAL_VERSION_CHECK_DISABLED: '1' });
   await host.start('worker', script('temporal-worker', ADDRESS, TASK_QUEUE), /^ready$/);
