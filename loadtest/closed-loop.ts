@@ -24,19 +24,19 @@ export interface LoopFigures extends Cost {
   readonly runs: number;
 }
 
-export type LoadedFigures = Omit<LoopFigures, 'singleRunMs'>;
+type LoadedFigures = Omit<LoopFigures, 'singleRunMs'>;
 export type Load = Pick<Bench, 'concurrency' | 'seconds' | 'signal'>;
 
 /** For twice as long as is measured: after ten seconds, Node is still compiling what runs only once for each run. */
 export function warmUp(
-  { workload }: Subject,
+  { workload }: Pick<Subject, 'workload'>,
   { concurrency, seconds = DEFAULT_SECONDS, signal }: Load,
 ): Promise<Measurement> {
   return workload.drive(concurrency, 2 * seconds, signal);
 }
 
 /** Measures many runs at a time. */
-export async function measureLoaded(
+async function measureLoaded(
   { workload, usage, caughtUp }: Subject,
   { concurrency, seconds = DEFAULT_SECONDS, signal }: Load,
 ): Promise<LoadedFigures> {

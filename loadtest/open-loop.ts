@@ -2,7 +2,7 @@
 import { table } from '#app/cli/terminal.js';
 import { arrive } from './arrivals.js';
 import { atMost, judged, type Bench, type Outcome } from './bench.js';
-import { DEFAULT_SECONDS } from './closed-loop.js';
+import { DEFAULT_SECONDS, warmUp } from './closed-loop.js';
 import { costBetween, total, type Cost } from './cost.js';
 import { withPremise } from './premise.js';
 import { quantile, rounded, Workload } from './workload.js';
@@ -20,10 +20,10 @@ interface AtRate extends Cost {
 }
 
 export function testOpenLoop(bench: Bench): Promise<Outcome> {
-  const { concurrency, steps, seconds = DEFAULT_SECONDS, rate: asked, signal } = bench;
+  const { steps, seconds = DEFAULT_SECONDS, rate: asked, signal } = bench;
   return withPremise(bench, {}, async ({ client, usage, caughtUp }) => {
     const workload = new Workload(client, steps);
-    await workload.drive(concurrency, seconds, signal);
+    await warmUp({ workload }, bench);
     await caughtUp();
     const rates: AtRate[] = [];
     for (const perSecond of asked?.toSorted((a, b) => a - b) ?? RATES) {

@@ -78,7 +78,7 @@ export async function testStart(bench: Bench): Promise<Outcome> {
     { firstStartSeconds, laterStartsSeconds, helpMs, bareNodeMs, node: process.version },
     [times],
     [
-      atMost('Seconds for a later start, at the median', median(laterStartsSeconds), MOST_SECONDS),
+      atMost('Seconds for the slowest later start', Math.max(...laterStartsSeconds), MOST_SECONDS),
       atMost('premise --help, in times a bare node', helpMs / bareNodeMs, MOST_TIMES_NODE),
     ],
   );

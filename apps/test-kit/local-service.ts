@@ -60,7 +60,8 @@ export function environmentOf<M extends Model>(
       logger,
       generation: randomBytes(8).toString('hex'),
       partitions: 1,
-      tuning: defaultTuning,
+      // The clock would take a commit that waits for others for a kit at rest, and jump over it.
+      tuning: { ...defaultTuning, gatherMs: 0 },
     },
     ...{ stream: () => stream, index: new MemoryIndex(), objects: new MemoryObjects() },
     keys: new KeyRing(new MemoryRegisters(clock), randomBytes(32), clock),

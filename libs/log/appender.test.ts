@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { sleep } from '#lib/platform/clock.js';
-import { Appender, GATHER_MS } from './appender.js';
+import { Appender } from './appender.js';
 import type { Model } from './decider.js';
-import type { Environment } from './environment.js';
+import { defaultTuning, type Environment } from './environment.js';
 import type { LogStream } from './ports.js';
 import { Random } from './testing/random.js';
 import { Scheduler } from './testing/scheduler.js';
@@ -14,7 +14,7 @@ async function play(...clients: { startMs?: number; thinkMs?: number; count: num
   const clock = new Scheduler(new Random(1));
   const [zeroMs, sentAtMs] = [clock.now(), [] as number[]];
   const append = () => (sentAtMs.push(clock.now() - zeroMs), sleep(clock, APPEND_MS).then(() => true));
-  const env = { clock, service: 'test' } as unknown as Environment<Model>;
+  const env = { clock, service: 'test', tuning: defaultTuning } as unknown as Environment<Model>;
   const appender = new Appender(env, 0, { append } as unknown as LogStream, { appended() {}, failed() {} });
   const played = clients.map(async ({ startMs = 0, thinkMs = 1, count }) => {
     await sleep(clock, startMs);
@@ -35,5 +35,5 @@ it('joins two groups that would take turns, and goes on as soon as all are back'
 });
 
 it('waits only so long for those who do not come back', async () => {
-  expect(await play({ count: 1 }, { count: 2 })).toEqual([0, APPEND_MS + GATHER_MS]);
+  expect(await play({ count: 1 }, { count: 2 })).toEqual([0, APPEND_MS + defaultTuning.gatherMs]);
 });

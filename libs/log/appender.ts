@@ -10,8 +10,6 @@ import type { LogStream, StoredBatch, StoredCommit, Uploader } from './ports.js'
 
 /** The most that protobuf adds around one entry. */
 const ENTRY_OVERHEAD_BYTES = 16;
-/** The longest that a commit waits for others to share its message. */
-export const GATHER_MS = 5;
 
 interface Waiting {
   /** Absent for a barrier. */
@@ -103,7 +101,7 @@ export class Appender {
    * queued meanwhile would stay two groups, and cost two fsyncs. The wait is short where an append is quick.
    */
   private gather(answered: number, tookMs: number): void {
-    const waitMs = Math.min(GATHER_MS, 2 * tookMs);
+    const waitMs = Math.min(this.env.tuning.gatherMs, 2 * tookMs);
     if (answered < 2 || waitMs <= 0 || this.failure || this.queuedBytes > BATCH_BYTES / 2) return this.goOn();
     this.gathering = { count: this.queue.length + answered, cancel: this.env.clock.after(waitMs, () => this.goOn()) };
   }

@@ -10,6 +10,8 @@ export const defaultTuning = {
   leaseTtlMs: 5_000,
   /** How long a request waits for the database before it is told to try again. */
   patienceMs: 2_500,
+  /** The longest that a commit waits for others to share its message. */
+  gatherMs: 5,
   /** How long commits gather before they are projected. */
   projectionLingerMs: 400,
   /** How much of the log one projection takes. */

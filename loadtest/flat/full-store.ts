@@ -31,7 +31,7 @@ export interface FullStoreFigures {
   readonly timeRatio: number;
 }
 
-/** The CPU of a store's own processes is counted through the other's turns too, so that its upkeep is not missed. */
+/** The CPU of a store's own processes is counted through the other's turns too, since they work in the background. */
 async function compare(empty: Premise, full: Premise, bench: Bench): Promise<Round> {
   const { concurrency, steps, seconds = DEFAULT_SECONDS, signal } = bench;
   const sides = [empty, full].map((premise) => {

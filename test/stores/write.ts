@@ -1,6 +1,6 @@
 // `npm run fixture`: writes a store with this release, for test/stores.test.ts to open in every later one.
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createFileRegistry, fromBinary, type DescMessage } from '@bufbuild/protobuf';
@@ -22,6 +22,9 @@ const AGENTS = fileURLToPath(new URL('agents.js', import.meta.url));
 const ENVELOPES: Record<string, string> = { manager: 'ManagerEvent', memory: 'MemoryEvent', belief: 'BeliefEvent' };
 
 it("writes this release's store", async () => {
+  const folder = join(STORES, JSON.parse(readFileSync('package.json', 'utf8')).version);
+  if (existsSync(folder))
+    throw new Error(`${folder} exists. Raise the version in package.json, or remove it if it was never released`);
   const [postgres, shop, embedder] = await Promise.all([startPostgres(), Shop.start(), startEmbeddingServer()]);
   shop.on('notices', () => [500, {}]);
   const first = await Site.on(postgres, {
@@ -65,8 +68,6 @@ it("writes this release's store", async () => {
   writeJson(join(kept, 'nats.json.gz'), await dumpNats(nats));
   writeJson(join(kept, 'database.json.gz'), dumpDatabase(site.env.PREMISE_POSTGRES_URL!));
   cpSync(AGENTS, join(kept, 'agents.js'));
-  const folder = join(STORES, JSON.parse(readFileSync('package.json', 'utf8')).version);
-  rmSync(folder, { recursive: true, force: true });
   cpSync(kept, folder, { recursive: true });
   console.log(`Wrote ${events} events to ${folder}. Kinds of event that it lacks: ${missing.join(', ') || 'none'}`);
 });

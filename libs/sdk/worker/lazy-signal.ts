@@ -17,6 +17,6 @@ const GETTER: PropertyDescriptor = {
  * literal's own in the old generation, where it would keep the whole attempt alive until a full collection.
  */
 export function withSignalOf<T extends object>(source: Signalled, target: T): T & Signalled {
-  Object.defineProperty(target, SOURCE, { value: (): AbortSignal => source.signal });
+  Object.defineProperty(target, SOURCE, { configurable: true, value: (): AbortSignal => source.signal });
   return Object.defineProperty(target, 'signal', GETTER) as T & Signalled;
 }
