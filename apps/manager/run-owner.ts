@@ -111,6 +111,8 @@ export class RunOwner implements Listener<RunModel> {
       this.awaitingEnd.wake(address);
       this.endings.ended(state.endedAtMs);
     }
+    // People take their time, so a run that has only them to wait for need not stay in memory.
+    if (events.some(({ event }) => event?.$case === 'askOpened')) this.partition.retire(address);
     countEvents(address.tenant, events, state);
     traceEnd(address, events, state);
   }
